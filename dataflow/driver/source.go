@@ -104,4 +104,6 @@ type Query interface {
 	Remote
 	// SQL returns the statement that is sent.
 	SQL() string
+	// Capped returns the same query, whose reading fails with refusal rather than download more than that many rows.
+	Capped(rows int64, refusal error) Query
 }
