@@ -153,6 +153,19 @@ func (s Schema) Equal(other Schema) bool {
 // Find returns the position of the named column, by the rules of the function Find.
 func (s Schema) Find(name string) (int, error) { return Find("column", name, s.Names()) }
 
+// With returns the schema with more columns, and the position of each. One whose name exists takes that place.
+func (s Schema) With(added Schema) (Schema, []int) {
+	all, places := slices.Clone(s), make([]int, len(added))
+	for i, column := range added {
+		places[i] = slices.IndexFunc(s, func(f Field) bool { return f.Name == column.Name })
+		if places[i] < 0 {
+			places[i], all = len(all), append(all, column)
+		}
+		all[places[i]] = column
+	}
+	return all, places
+}
+
 // String spells the schema in the way that ParseSchema reads.
 func (s Schema) String() string {
 	parts := make([]string, len(s))

@@ -85,6 +85,24 @@ func (b *Builder) AppendNull() {
 	}
 }
 
+// AppendInt64 appends to an int64, time or timestamp builder.
+func (b *Builder) AppendInt64(value int64) {
+	if kind := b.t.Kind; kind != types.KindInt64 && kind != types.KindTime && kind != types.KindTimestamp {
+		b.refuse(value)
+	}
+	Push(b, value)
+}
+
+// AppendFloat64 appends to a float64 builder.
+func (b *Builder) AppendFloat64(value float64) {
+	if b.t.Kind != types.KindFloat64 {
+		b.refuse(value)
+	}
+	Push(b, value)
+}
+
+func (b *Builder) refuse(value any) { panic(fmt.Sprintf("a %T cannot be stored as %s", value, b.t)) }
+
 // AppendBytes appends a string or a binary of at most MaxValueLen bytes.
 func (b *Builder) AppendBytes(value []byte) { pushText(b, value) }
 
@@ -92,6 +110,9 @@ func (b *Builder) AppendBytes(value []byte) { pushText(b, value) }
 func (b *Builder) AppendString(value string) { pushText(b, value) }
 
 func pushText[T string | []byte](b *Builder, value T) {
+	if !hasBytes(b.t.Kind) {
+		b.refuse(value)
+	}
 	if len(value) > MaxValueLen {
 		panic(fmt.Sprintf("a value of %d bytes is over the limit of %d", len(value), MaxValueLen))
 	}
@@ -136,7 +157,7 @@ func (b *Builder) Append(value any) {
 			child.Append(value.([]any)[i])
 		}
 	default:
-		panic(fmt.Sprintf("a %T cannot be stored as %s", value, b.t))
+		b.refuse(value)
 	}
 }
 
