@@ -1,0 +1,31 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rowmill/rowmill/kernel/internal/magic"
+	"github.com/rowmill/rowmill/kernel/internal/session"
+)
+
+// Export writes into dir a Go module whose program does what the notebook's Go and SQL cells do.
+func Export(ctx context.Context, path, dir string) error {
+	n, err := readNotebook(path)
+	if err != nil {
+		return err
+	}
+	var cells []session.Cell
+	count := 0
+	for _, c := range n.Cells {
+		if !isRunnable(c) {
+			continue
+		}
+		count++
+		converted, err := magic.ToGo(session.Cell{Name: fmt.Sprintf("[%d]", count), Source: string(c.Source)})
+		if err != nil {
+			return err
+		}
+		cells = append(cells, converted...)
+	}
+	return session.Export(ctx, dir, cells)
+}
