@@ -50,6 +50,13 @@ type Reader interface {
 	Read(ctx context.Context, emit func(*vec.Batch) error) error
 }
 
+// Locator is a Reader that can say where a row came from, so that a run error can name the place.
+type Locator interface {
+	// Locate describes a row of the batch that is being emitted, as in "sales.csv line 17", or returns "".
+	// It is called only when that row has failed the run, before emit returns.
+	Locate(row int) string
+}
+
 // ErrSchemaChanged, wrapped in an error from Open, Claim or Read, says that the source's Schema is no longer the one
 // that was planned with, as when a late value widens a column. The frame is then planned and run again.
 // Where rows have already left, the error stands, so its text tells the user what to set.

@@ -1,0 +1,7 @@
+//go:build unix && !linux && !darwin
+
+package spill
+
+func machineMemory() int64 { return 0 }
+
+func preferHugePages([]byte) {}
