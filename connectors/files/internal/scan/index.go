@@ -1,0 +1,62 @@
+// Package scan finds the structure of text, 64 bytes at a time where the processor allows.
+package scan
+
+// Indexer finds the separators of delimited text that lie outside quotes. It takes every quote to open or close
+// a quoted stretch, and reports in Stray where that is not so. The assembly knows the order of the fields.
+type Indexer struct {
+	// Lines counts the line ends among the separators.
+	Lines uint64
+	// Quotes, Doubled and Stray are not zero after any quote, a doubled one, and one within an unquoted field.
+	Quotes, Doubled, Stray uint64
+
+	inside     uint64 // all ones within quotes
+	inField    uint64 // 1 if the last byte was neither a separator nor a quote
+	afterQuote uint64 // 1 if the last byte was a quote
+
+	Delimiter, Newline, Quote byte
+	// Quoting is false for text without quoting.
+	Quoting bool
+}
+
+// Slack is how many more entries than bytes Index needs room for.
+const Slack = 16
+
+// Reset prepares for text that starts a record.
+func (x *Indexer) Reset() {
+	*x = Indexer{Delimiter: x.Delimiter, Newline: x.Newline, Quote: x.Quote, Quoting: x.Quoting}
+}
+
+// Index stores the position of each separator in text, plus base, and returns how many there are.
+// A further call continues where this one ended.
+func (x *Indexer) Index(text []byte, base uint32, positions []uint32) int {
+	positions = positions[:len(text)+Slack]
+	done, found := x.indexWide(text, base, positions)
+	return found + x.indexPortable(text[done:], base+uint32(done), positions[found:])
+}
+
+func (x *Indexer) indexPortable(text []byte, base uint32, positions []uint32) int {
+	found, s := 0, *x
+	for i, c := range text {
+		switch {
+		case c == s.Quote && s.Quoting:
+			if s.inside = ^s.inside; s.inside != 0 {
+				s.Stray |= s.inField
+				s.Doubled |= s.afterQuote
+			}
+			s.Quotes, s.inField, s.afterQuote = 1, 0, 1
+		case c == s.Delimiter || c == s.Newline:
+			s.inField, s.afterQuote = 0, 0
+			if s.inside == 0 {
+				positions[found] = base + uint32(i)
+				found++
+				if c == s.Newline {
+					s.Lines++
+				}
+			}
+		default:
+			s.inField, s.afterQuote = 1, 0
+		}
+	}
+	*x = s
+	return found
+}
