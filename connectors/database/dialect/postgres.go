@@ -30,7 +30,8 @@ var PostgreSQL = Modern.Derive(func(d *Dialect) {
 		"int4": {Type: types.Int32}, "serial": {Type: types.Int32}, "int8": {Type: types.Int64}, "bigserial": {Type: types.Int64},
 		"float4": {Type: types.Float32}, "float8": {Type: types.Float64}, "numeric": {},
 		"text": {Type: types.String}, "varchar": {Type: types.String}, "bytea": {Type: types.Binary},
-		"date": {Type: types.Date}, "time": {Type: types.Time}, "timestamp": {Type: types.Timestamp},
+		"date": {Type: types.Date}, "time": {Type: types.Time}, "timestamp without time zone": {Type: types.Timestamp},
+		"timestamp":   {Type: types.Timestamp},
 		"timestamptz": {Type: types.Zoned("UTC")}, "interval": {Type: types.Interval},
 		// Any other type is the text that it prints as. A cast would drop the padding of a char(n).
 		"*": {Type: types.String, Read: "case when num_nulls({0}) = 0 then format('%s', {0}) end"},

@@ -53,6 +53,9 @@ var SQLite = Modern.Derive(func(d *Dialect) {
 		"date": "{0} = date({0}, '+0 days')", "time": "substr({0}, 1, 8) = time(substr({0}, 1, 8)) and " + Fill(fraction, "{0}", "8"),
 	})
 	d.AsText.Set("case typeof({0}) when 'real' then printf('%!.20e', {0}) else {0} end", "float32", "float64")
+	d.AsText["decimal"] = "case typeof({0}) when 'real' then printf('%!.15g', {0}) else {0} end"
+	d.AsText["string"] = "case when instr({0}, char(0)) then json_extract('0', 'the driver would cut text at a NUL; use a sqlite: URL') " +
+		"when typeof({0}) = 'real' and {0} <> cast(cast({0} as text) as real) then printf('%!.17g', {0}) else cast({0} as text) end"
 	d.AsText["binary"] = "case when {0} is not null then '\\x' || hex({0}) end"
 
 	for _, forms := range []Templates{d.Equality, d.Ordering} {

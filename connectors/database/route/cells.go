@@ -73,6 +73,27 @@ func (c *Cells) SetBytes(row int, value []byte) error {
 	return nil
 }
 
+// SetRaw sets a row from a value that the server holds as bytes.
+func (c *Cells) SetRaw(row int, value []byte) error {
+	if c.Type.Kind != types.KindBinary && c.Type.Kind != types.KindString {
+		return c.Misfit(value)
+	}
+	return c.SetBytes(row, value)
+}
+
+// SetMoment sets a row from a date or a timestamp, given as microseconds since 1970.
+func (c *Cells) SetMoment(row int, micros int64) error {
+	switch days, clock := convert.SplitTimestamp(micros); {
+	case c.Type.Kind == types.KindTimestamp:
+		c.Int64s()[row] = micros
+	case c.Type.Kind == types.KindDate && clock == 0:
+		c.Int32s()[row] = days
+	default:
+		return c.SetText(row, convert.AppendTimestamp(nil, micros))
+	}
+	return nil
+}
+
 // SetInt sets a row from a whole number.
 func (c *Cells) SetInt(row int, n int64) error {
 	switch {

@@ -39,6 +39,8 @@ type Server struct {
 	Embedded bool
 	// Borrowed says that the session belongs to someone else's pool, and must not be held while idle.
 	Borrowed bool
+	// Scarce says that a second connection may have to wait for the first.
+	Scarce bool
 }
 
 // Column describes a column of a result.
@@ -50,6 +52,19 @@ type Column struct {
 	Native string
 	// Loose says that the server has not fixed the type, as with a number that has no declared scale.
 	Loose bool
+}
+
+// DecimalType returns the type of a decimal that a server describes so, and whether it is Loose
+// because no decimal of ours holds all its values.
+func DecimalType(precision, scale int) (t types.Type, loose bool) {
+	const usualScale = 18
+	switch {
+	case precision >= 1 && precision <= types.MaxPrecision && scale >= 0 && scale <= precision:
+		return types.Decimal(precision, scale), false
+	case scale >= 0 && scale <= precision:
+		return types.Decimal(types.MaxPrecision, min(scale, usualScale)), true
+	}
+	return types.Decimal(types.MaxPrecision, 0), true
 }
 
 // Rows is the result of a statement, which streams.

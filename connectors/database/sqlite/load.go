@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"modernc.org/libc"
@@ -123,9 +122,11 @@ func (in *inserter) bind(stmt uintptr, parameter int32, v *vec.Vector, row int) 
 		lib.Xsqlite3_bind_int64(in.tls, stmt, parameter, v.Int64s()[row])
 		return nil
 	case types.KindFloat32:
-		return in.bindFloat(stmt, parameter, float64(v.Float32s()[row]))
+		lib.Xsqlite3_bind_double(in.tls, stmt, parameter, float64(v.Float32s()[row]))
+		return nil
 	case types.KindFloat64:
-		return in.bindFloat(stmt, parameter, v.Float64s()[row])
+		lib.Xsqlite3_bind_double(in.tls, stmt, parameter, v.Float64s()[row])
+		return nil
 	case types.KindString, types.KindBinary:
 		in.pending = append(in.pending, v.At(v.Spans()[row])...)
 	default:
@@ -134,14 +135,6 @@ func (in *inserter) bind(stmt uintptr, parameter int32, v *vec.Vector, row int) 
 		}
 	}
 	in.texts = append(in.texts, boundText{parameter, start, len(in.pending) - start, kind == types.KindBinary})
-	return nil
-}
-
-func (in *inserter) bindFloat(stmt uintptr, parameter int32, x float64) error {
-	if math.IsNaN(x) {
-		return errors.New("SQLite cannot store NaN, and would make it null; replace it first")
-	}
-	lib.Xsqlite3_bind_double(in.tls, stmt, parameter, x)
 	return nil
 }
 

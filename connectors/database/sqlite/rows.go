@@ -130,11 +130,7 @@ func (r *rows) read(cells *route.Cells, column int32, row int) error {
 		}
 		return cells.SetText(row, r.bytes(text, value))
 	}
-	blob := r.bytes(lib.Xsqlite3_value_blob(r.tls, value), value)
-	if kind := cells.Type.Kind; kind != types.KindBinary && kind != types.KindString {
-		return cells.Misfit(blob)
-	}
-	return cells.SetBytes(row, blob)
+	return cells.SetRaw(row, r.bytes(lib.Xsqlite3_value_blob(r.tls, value), value))
 }
 
 func (r *rows) bytes(start, value uintptr) []byte {
