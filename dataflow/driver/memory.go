@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync/atomic"
 
+	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -19,7 +20,12 @@ type Memory struct {
 	Table *vec.Table
 	// Known, unless nil, has statistics for each column.
 	Known []ColumnStatistics
+	// Sorted are the keys that the rows are sorted on, if any.
+	Sorted []plan.FieldOrder
 }
+
+// SortedBy returns Sorted.
+func (m *Memory) SortedBy() []plan.FieldOrder { return m.Sorted }
 
 // Schema returns the table's columns.
 func (m *Memory) Schema() types.Schema { return m.Table.Schema }

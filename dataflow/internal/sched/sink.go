@@ -76,6 +76,35 @@ func (l *lastLane) Push(batch *vec.Batch) error {
 	return l.take(batch, l.position-int64(batch.Len))
 }
 
+// Positioned is Through for an operator that is told positions, as a Take is. No worker waits for another.
+func Positioned(next Sink, start func(w *Worker) (NumberedOperator, error)) Sink {
+	return SinkFunc(func(w *Worker) (Lane, error) {
+		operator, err := start(w)
+		if err != nil {
+			return nil, err
+		}
+		lane, err := next.Lane(w)
+		if err != nil {
+			return nil, err
+		}
+		emit := emitTo(w, lane)
+		take := func(batch *vec.Batch, first int64) error { return operator(batch, first, emit) }
+		return &positionedLane{lastLane{take: take}, lane}, nil
+	})
+}
+
+type positionedLane struct {
+	lastLane
+	next Lane
+}
+
+func (l *positionedLane) End() error { return l.next.End() }
+
+func (l *positionedLane) Begin(morsel int) {
+	l.lastLane.Begin(morsel)
+	l.next.Begin(morsel)
+}
+
 // Sequence lets several pipelines feed one sink, one after another.
 type Sequence struct {
 	sink  Sink

@@ -3,6 +3,7 @@
 package spill
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 )
@@ -83,11 +84,17 @@ func (a *Account) Forced() bool { return a.budget.force }
 // Allowance returns the bytes that the step may gather: half of what others leave. The rest is for working on
 // what was gathered, and for the steps that follow. A floor lets every step make progress.
 func (a *Account) Allowance() int64 {
+	return a.halfOfRest(inUse.Load() - a.Held())
+}
+
+// Spare returns the bytes that the step may take for working on what it has gathered.
+func (a *Account) Spare() int64 { return a.halfOfRest(inUse.Load()) }
+
+func (a *Account) halfOfRest(taken int64) int64 {
 	if a.budget.force {
 		return 0
 	}
-	others := inUse.Load() - a.Held()
-	return max((a.budget.limit-others)/2, a.budget.limit/16, 256<<10)
+	return max((a.budget.limit-taken)/2, a.budget.limit/16, 256<<10)
 }
 
 // Tight reports whether the step should spill rather than hold that many more bytes.
@@ -95,3 +102,9 @@ func (a *Account) Tight(more int64) bool { return a.Held()+more >= a.Allowance()
 
 // Buffer returns the bytes that one worker may hold in passing.
 func (a *Account) Buffer() int64 { return min(max(a.budget.limit/64, 64<<10), 16<<20) }
+
+// Retain counts heap memory that outlives its run against every budget, until owner is garbage.
+func Retain[T any](owner *T, bytes int64) {
+	inUse.Add(bytes)
+	runtime.AddCleanup(owner, func(bytes int64) { inUse.Add(-bytes) }, bytes)
+}

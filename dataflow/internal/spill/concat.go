@@ -131,7 +131,7 @@ func place(out, part *vec.Vector, text *textCopier, arena *vec.Arena, at int, pl
 	if out.Dict == nil || part.Form == vec.Constant {
 		part = part.Flatten(arena)
 	}
-	if out.Nulls != nil && part.Nulls != nil {
+	if out.Nulls != nil && slices.Contains(part.Nulls, true) {
 		put(out.Nulls, part.Nulls, at, places)
 	}
 	switch width := vec.Width(out.Type.Kind); {
@@ -153,6 +153,9 @@ func place(out, part *vec.Vector, text *textCopier, arena *vec.Arena, at int, pl
 		put(vec.Values[[2]uint64](out), vec.Values[[2]uint64](part), at, places)
 	}
 }
+
+// Place puts the rows of a Flat part into out, which has the same fixed-width type, and Nulls if the part may.
+func Place(out, part *vec.Vector, places []uint32) { place(out, part, nil, nil, 0, places) }
 
 func put[T any](to, from []T, at int, places []uint32) {
 	if places == nil {

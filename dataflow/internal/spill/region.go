@@ -12,6 +12,7 @@ import (
 type Region struct {
 	account *Account
 	size    int64
+	kids    []*Region
 	blocks  [][]byte
 	rest    []byte // of the block that small allocations share
 	listed  bool
@@ -24,8 +25,20 @@ func (a *Account) NewRegion() *Region { return &Region{account: a} }
 // Account returns the account that pays for the region.
 func (r *Region) Account() *Account { return r.account }
 
+// NewChild returns a region that can be freed alone, and otherwise counts as a part of r.
+func (r *Region) NewChild() *Region {
+	r.kids = append(r.kids, r.account.NewRegion())
+	return r.kids[len(r.kids)-1]
+}
+
 // Size returns the bytes that the region is charged for.
-func (r *Region) Size() int64 { return r.size }
+func (r *Region) Size() int64 {
+	size := r.size
+	for _, kid := range r.kids {
+		size += kid.Size()
+	}
+	return size
+}
 
 // Charge counts heap memory that lives as long as the region does.
 func (r *Region) Charge(bytes int) {
@@ -55,7 +68,13 @@ func (r *Region) list(listed bool) {
 
 // Free gives all the memory back. The region may be used again.
 func (r *Region) Free() {
-	if r == nil || !r.listed {
+	if r == nil {
+		return
+	}
+	for _, kid := range r.kids {
+		kid.Free()
+	}
+	if !r.listed {
 		return
 	}
 	for _, block := range r.blocks {

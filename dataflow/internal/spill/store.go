@@ -59,7 +59,8 @@ func (f *File) Spill(batch *vec.Batch, position int64) (Chunk, error) {
 
 // Store keeps rows in order: in memory while its account allows, and from then on in a file.
 type Store struct {
-	// RowCost is the bytes that each row will need besides its own when it is worked on.
+	// RowCost, if positive, says that the rows will be worked on all at once, for which they are copied,
+	// and each needs that many bytes more.
 	RowCost int
 	// File takes what does not fit.
 	File    *File
@@ -86,7 +87,7 @@ func (s *Store) NewWriter() func(batch *vec.Batch, position int64) error {
 	return func(batch *vec.Batch, position int64) (err error) {
 		s.mu.Lock()
 		s.rows += int64(batch.Len)
-		s.spilled = s.spilled || s.rows > MaxRows || s.account.Tight(s.rows*int64(s.RowCost))
+		s.spilled = s.spilled || s.rows > MaxRows || s.tight()
 		spilled := s.spilled
 		s.mu.Unlock()
 		chunk := Chunk{Position: position}
@@ -100,6 +101,13 @@ func (s *Store) NewWriter() func(batch *vec.Batch, position int64) error {
 		s.chunks = append(s.chunks, chunk)
 		return err
 	}
+}
+
+func (s *Store) tight() bool {
+	if s.RowCost == 0 {
+		return s.account.Tight(0)
+	}
+	return s.account.Tight(s.account.Held()/2 + s.rows*int64(s.RowCost))
 }
 
 // MaxRows is the most rows that are held in memory as one table, whose rows are numbered with 32 bits.
