@@ -14,8 +14,8 @@ type home struct {
 	why    error
 	// arbitrary says that two runs in the database may give different rows, as a limit without an order does.
 	arbitrary bool
-	// pinned says that the node is arbitrary and has several readers, so it must be fetched once for all of them.
-	pinned bool
+	// readers counts the nodes and outputs that read the node. If it is arbitrary, it is fetched once for all of them.
+	readers int
 }
 
 type homes map[plan.Node]home
@@ -33,7 +33,7 @@ func findHomes(roots ...plan.Node) homes {
 	found := homes{}
 	plan.Walk(func(n plan.Node) {
 		h := found.of(n)
-		h.pinned = h.arbitrary && readers[n] > 1
+		h.readers = readers[n]
 		found[n] = h
 	}, roots...)
 	return found
@@ -58,7 +58,7 @@ func (known homes) of(n plan.Node) home {
 		switch {
 		case from.why != nil:
 			return home{why: from.why}
-		case from.pinned:
+		case from.arbitrary && from.readers > 1:
 			return home{why: errPinned}
 		case h.engine != nil && h.engine != from.engine:
 			return home{why: fmt.Errorf("it combines %s with %s", h.engine, from.engine)}

@@ -131,19 +131,23 @@ func (s *splitter) placeOnce(n plan.Node, shrinks bool) plan.Node {
 		}
 		local = plan.WithInputs(n, inputs...)
 	}
-	inputs, lowest := slices.Clone(local.Inputs()), false
-	for i, input := range inputs {
+	for i, input := range local.Inputs() {
 		query, pushed := remoteOf(input).(driver.Query)
-		lowest = lowest || pushed
-		if original := n.Inputs()[i]; pushed && shrinks && !s.asked[original] && !s.homes[original].pinned {
-			capped := *input.(*plan.Scan)
-			capped.Source = query.Capped(MaxDownload, refusal(n, query, why))
-			inputs[i] = &capped
+		if !pushed {
+			continue
 		}
-	}
-	local = plan.WithInputs(local, inputs...)
-	if lowest {
 		s.reasons[local] = why.Error()
+		// The scan was made by this split, so it may still be changed.
+		scan, original := input.(*plan.Scan), n.Inputs()[i]
+		if s.asked[original] {
+			continue
+		}
+		if shrinks {
+			scan.Source = query.Capped(MaxDownload, refusal(n, query, why))
+		}
+		if filter, ok := local.(*plan.Filter); ok && s.homes[original].readers == 1 && s.homes[original].engine != nil {
+			scan.Hints = slices.DeleteFunc(plan.Conjuncts(filter.Predicate), func(e plan.Expr) bool { return plan.IsFallible(e) || plan.IsVolatile(e) })
+		}
 	}
 	return local
 }
