@@ -104,3 +104,12 @@ func (r *memoryReader) Read(_ context.Context, emit func(*vec.Batch) error) erro
 	}
 	return nil
 }
+
+// Resident is a source that may cost nothing to read again, so that each branch of a plan can have a scan of its own.
+type Resident interface {
+	// Resident reports whether the rows are at hand without I/O.
+	Resident() bool
+}
+
+// Resident returns true.
+func (m *Memory) Resident() bool { return true }

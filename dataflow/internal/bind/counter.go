@@ -22,6 +22,8 @@ func (c counter) String() string { return fmt.Sprintf("range(%d)", int64(c)) }
 
 func (c counter) Version(context.Context) (string, error) { return c.String(), nil }
 
+func (counter) Resident() bool { return true }
+
 func (c counter) bounds() vec.Bounds { return vec.Bounds{Known: true, Max: max(int64(c)-1, 0)} }
 
 func (c counter) Statistics() driver.Statistics {
