@@ -29,7 +29,9 @@ func limitRanks(g *graph) []plan.Node {
 }
 
 // isRanking reports whether a function's result for a row is unchanged by dropping the rows that follow it.
-func isRanking(name string) bool { return name == "row_number" || name == "rank" || name == "dense_rank" }
+func isRanking(name string) bool {
+	return name == "row_number" || name == "rank" || name == "dense_rank"
+}
 
 // lastRank returns the highest rank that passes a condition, or 0 if that is not known.
 func lastRank(condition plan.Expr, rank plan.Column) int64 {
