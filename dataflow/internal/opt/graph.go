@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/plan"
 )
 
@@ -15,6 +16,7 @@ const (
 	hasFilter
 	hasAggregate
 	hasJoin
+	hasSemiJoin
 	hasWindow
 	hasSort
 	hasLimit
@@ -50,12 +52,15 @@ func survey(roots []plan.Node) *graph {
 }
 
 func kindOf(n plan.Node) kinds {
-	switch n.(type) {
+	switch n := n.(type) {
 	case *plan.Filter:
 		return hasFilter
 	case *plan.Aggregate:
 		return hasAggregate
 	case *plan.Join:
+		if isFilterJoin(n) {
+			return hasJoin | hasFilter | hasSemiJoin
+		}
 		return hasJoin | hasFilter // its conditions may become filters
 	case *plan.Window:
 		return hasWindow
@@ -114,6 +119,30 @@ func (g *graph) readersFirst(visit func(plan.Node)) {
 	for _, n := range slices.Backward(nodes) {
 		visit(n)
 	}
+}
+
+// joinBeneath returns the join that n is, apart from projections that only choose columns, if it has no other reader.
+func (g *graph) joinBeneath(n plan.Node) *plan.Join {
+	for !g.shared[n] {
+		if join, ok := n.(*plan.Join); ok {
+			return join
+		}
+		project, ok := n.(*plan.Project)
+		if !ok || definitions(project.Items) != nil {
+			break
+		}
+		n = project.Input
+	}
+	return nil
+}
+
+// isRemote reports whether the first table that n reads is in a database, which has an optimiser of its own.
+func isRemote(n plan.Node) bool {
+	for len(n.Inputs()) > 0 {
+		n = n.Inputs()[0]
+	}
+	_, remote := n.(*plan.Scan).Source.(driver.Remote)
+	return remote
 }
 
 // mapInputs returns n with change applied to its inputs, or n itself if none changes.

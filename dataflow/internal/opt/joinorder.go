@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 )
@@ -65,8 +64,12 @@ func swapped(join *plan.Join) *plan.Join {
 
 // isFree reports whether a join's conditions could as well be applied in another order.
 func isFree(join *plan.Join) bool {
-	return join.Kind == plan.Inner && !join.KeepOrder && !join.Merge && join.MaxRows == 0 &&
-		!slices.ContainsFunc(plan.Exprs(join), func(e plan.Expr) bool { return plan.IsFallible(e) || plan.VariesByRow(e) })
+	return join.Kind == plan.Inner && !join.KeepOrder && !join.Merge && join.MaxRows == 0 && isHarmless(join)
+}
+
+// isHarmless reports whether n's expressions may be evaluated for other rows, or more often.
+func isHarmless(n plan.Node) bool {
+	return !slices.ContainsFunc(plan.Exprs(n), func(e plan.Expr) bool { return plan.IsFallible(e) || plan.VariesByRow(e) })
 }
 
 // tables is a set of the inputs of a run.
@@ -103,7 +106,7 @@ func (r *joinRun) gather(join *plan.Join) {
 	r.budget--
 	r.crosses = r.crosses || len(join.Keys) == 0
 	for _, input := range join.Inputs() {
-		if inner := r.joinBeneath(input); inner != nil && r.budget > 0 {
+		if inner := r.joinBeneath(input); inner != nil && isFree(inner) && r.budget > 0 {
 			r.gather(inner)
 		} else {
 			r.parts = append(r.parts, part{node: input, tables: 1 << len(r.parts)})
@@ -121,34 +124,9 @@ func (r *joinRun) gather(join *plan.Join) {
 	}
 }
 
-// joinBeneath returns the free join that n is, apart from projections that only choose columns.
-func (r *joinRun) joinBeneath(n plan.Node) *plan.Join {
-	for !r.shared[n] {
-		if join, ok := n.(*plan.Join); ok && isFree(join) {
-			return join
-		}
-		project, ok := n.(*plan.Project)
-		if !ok || definitions(project.Items) != nil {
-			break
-		}
-		n = project.Input
-	}
-	return nil
-}
-
 // isWorthOrdering is false where a database may take the joins as they are written, and order them itself.
 func (r *joinRun) isWorthOrdering() bool {
-	remote := false
-	for _, p := range r.parts {
-		n := p.node
-		for len(n.Inputs()) > 0 {
-			n = n.Inputs()[0]
-		}
-		if _, ok := n.(*plan.Scan).Source.(driver.Remote); ok {
-			remote = true
-		}
-	}
-	return r.crosses || !remote
+	return r.crosses || !slices.ContainsFunc(r.parts, func(p part) bool { return isRemote(p.node) })
 }
 
 // locateColumns finds the table of each column. It fails if a projection was hiding one that two tables have.

@@ -24,10 +24,13 @@ var rules = []rule{
 	{"release order", hasSort | hasWindow | hasJoin, releaseOrder},
 	{"push filters", hasFilter | hasJoin, pushFilters},
 	{"order joins", hasJoin, orderJoins},
+	{"push semi-joins", hasSemiJoin, pushSemiJoins},
+	{"reduce large sides", hasJoin, reduceLargeSides},
 	{"push limits", hasLimit, pushLimits},
 	{"derive keys late", hasAggregate, deriveKeysLate},
 	{"prune columns", anyPlan, pruneColumns},
 	{"merge projections", anyPlan, mergeProjections},
+	{"aggregate early", hasJoin, aggregateEarly},
 	{"limit ranks", hasWindow, limitRanks},
 	{"hint scans", hasFilter, hintScans},
 }
