@@ -63,7 +63,7 @@ func (r reducer) reduced(join *plan.Join, large plan.Node, keys []plan.JoinKey, 
 		wanted.Items = append(wanted.Items, plan.Named{Column: column, Expr: key.Left})
 		semi.Keys = append(semi.Keys, plan.JoinKey{Left: key.Right, Right: column, NullsMatch: key.NullsMatch})
 	}
-	r.share(join.Left)
+	r.graph.share(join.Left)
 	return semi
 }
 
