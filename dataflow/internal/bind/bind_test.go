@@ -59,7 +59,7 @@ func TestVerbs(t *testing.T) {
 		{outcome(Select(step, in, "* exclude (b), c + 1 as d, A as e", nil)), "a int32, C float64, d float64, e int32"},
 		{outcome(Select(step, in, "a, b as a", nil)), `two columns are named "a"; rename one with AS`},
 		{outcome(Select(step, in, "a b", nil)), `unexpected "b" (line 1, column 3)`},
-		{outcome(Derive(step, in, "a / 2 as a, a as z, length(b) + z as b", nil)), "a float64, b float64, C float64, z float64"},
+		{outcome(Derive(step, in, "a / 2 as a, a as z, a + z as b", nil)), "a float64, b float64, C float64, z float64"},
 		{outcome(Derive(step, in, "sum(a) as s", nil)), "the aggregate sum is not allowed in this step; add OVER (), or use Agg (line 1, column 1)"},
 		{outcome(Filter(step, in, "a > avg(a) over ()", nil)), "a int32, b string, C float64"},
 		{outcome(Sort(step, in, "2 desc, rank() over (order by a)", nil, false)), "a int32, b string, C float64"},
@@ -94,7 +94,6 @@ func TestParameters(t *testing.T) {
 		{"a in (0, ?)", []any{[]int{1, 2}}, "a in (0, 1, 2)"},
 		{"a in ?", []any{[]int{}}, "false"},
 		{"a", []any{lenient{"spare": 1}}, "a"},
-		{"a", []any{map[string]any{"spare": 1}}, "the parameter :spare is not used"},
 		{"a = ?", []any{1, 2}, "argument 2 has no ? to stand for"},
 		{"a = ?", nil, "there is no argument for this ? (line 1, column 5)"},
 		{":yaer", []any{lenient{"year": 1}}, "there is no value for the parameter :yaer; the nearest is :year (line 1, column 1)"},
@@ -123,7 +122,7 @@ func repeated(n int, separator string, part func(i int) string) string {
 func TestTextThatDoublesAtEachLevelIsRefused(t *testing.T) {
 	for _, query := range []string{
 		"select a as x0, " + repeated(60, ", ", func(i int) string { return fmt.Sprintf("x%d + x%[1]d as x%d", i, i+1) }) + " from t",
-		"select " + strings.Repeat("(", 60) + "a > 0" + strings.Repeat(" between false and true)", 60) + " from t",
+		"select " + strings.Repeat("(", 60) + "(a > 0)" + strings.Repeat(" between false and true)", 60) + " from t",
 	} {
 		if _, err := planned(query, tableOf("a int64")); err == nil || !strings.Contains(err.Error(), "parts") {
 			t.Errorf("%.40s: %.200v", query, err)

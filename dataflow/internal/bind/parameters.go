@@ -18,14 +18,11 @@ type parameters struct {
 	// first is the position of the current text's first ?, and marks counts those of all the texts so far.
 	first, marks int
 	named        map[string]any
-	// awaited are the names that must still be used.
-	awaited map[string]bool
 }
 
 var namedValues = reflect.TypeFor[map[string]any]()
 
-// newParameters sorts a call's arguments. A map[string]any gives :name parameters that must all be used.
-// A map type that is defined on it, as dataflow.Params is, may hold others too.
+// newParameters sorts a call's arguments. A map[string]any, or a type that is defined on it, gives :name parameters.
 func newParameters(args []any) parameters {
 	var p parameters
 	for _, arg := range args {
@@ -35,13 +32,9 @@ func newParameters(args []any) parameters {
 			continue
 		}
 		if p.named == nil {
-			p.named, p.awaited = map[string]any{}, map[string]bool{}
+			p.named = map[string]any{}
 		}
-		for name, named := range value.Convert(namedValues).Interface().(map[string]any) {
-			if p.named[name] = named; value.Type() == namedValues {
-				p.awaited[name] = true
-			}
-		}
+		maps.Copy(p.named, value.Convert(namedValues).Interface().(map[string]any))
 	}
 	return p
 }
@@ -49,11 +42,8 @@ func newParameters(args []any) parameters {
 func (p *parameters) startText(marks int) { p.first, p.marks = p.marks, p.marks+marks }
 
 func (p *parameters) unused() error {
-	switch {
-	case len(p.positional) > p.marks:
+	if len(p.positional) > p.marks {
 		return fmt.Errorf("argument %d has no ? to stand for", p.marks+1)
-	case len(p.awaited) > 0:
-		return fmt.Errorf("the parameter :%s is not used", slices.Min(slices.Collect(maps.Keys(p.awaited))))
 	}
 	return nil
 }
@@ -76,7 +66,6 @@ func (b *binder) argument(mark *syntax.Parameter) any {
 		}
 		b.fail(mark.Start, "%s", message)
 	}
-	delete(p.awaited, mark.Name)
 	return value
 }
 

@@ -8,7 +8,9 @@ import (
 
 const (
 	// maxPushedParts bounds how far a condition may grow as the columns that it reads are written out.
-	maxPushedParts = 64
+	maxPushedParts = 24
+	// Where more than maxCarried conditions travel together, each stops after maxHops nodes, which keeps planning linear.
+	maxCarried, maxHops = 32, 16
 	// maxCompared is the most conditions that are searched for repeats.
 	maxCompared = 16
 )
@@ -19,6 +21,7 @@ type condition struct {
 	step plan.Step
 	// fallible conditions must see no row that they did not see before. Random ones stay where they are.
 	fallible, random bool
+	hops             int
 }
 
 func newCondition(step plan.Step, e plan.Expr) condition {
@@ -163,7 +166,7 @@ func split(conditions []condition, lower func(condition) plan.Expr) (moved, kept
 	moved = make([]condition, 0, len(conditions))
 	for _, c := range conditions {
 		var lowered plan.Expr
-		if !c.random && (!c.fallible || kept == nil) {
+		if c.hops++; !c.random && (!c.fallible || kept == nil) && (c.hops <= maxHops || len(conditions) <= maxCarried) {
 			lowered = lower(c)
 		}
 		switch {
@@ -172,7 +175,10 @@ func split(conditions []condition, lower func(condition) plan.Expr) (moved, kept
 		case plan.Identical(lowered, c.expr):
 			moved = append(moved, c)
 		default:
-			moved = append(moved, conditionsOf(c.step, lowered)...)
+			for _, part := range conditionsOf(c.step, lowered) {
+				part.hops = c.hops
+				moved = append(moved, part)
+			}
 		}
 	}
 	return moved, kept
