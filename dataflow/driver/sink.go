@@ -55,3 +55,14 @@ func (w *eachWriter) Flush(context.Context) error {
 	}
 	return nil
 }
+
+// Discard is a sink that keeps nothing.
+var Discard Sink = discard{}
+
+type discard struct{}
+
+func (d discard) NewWriter() Writer                     { return d }
+func (discard) Commit(context.Context) error            { return nil }
+func (discard) Abort()                                  {}
+func (discard) Write(context.Context, *vec.Batch) error { return nil }
+func (discard) Flush(context.Context) error             { return nil }

@@ -42,4 +42,6 @@ func (r *streamReader) Claim(ctx context.Context) (int, error) {
 	return r.claimed - 1, r.err
 }
 
-func (r *streamReader) Read(_ context.Context, emit func(*vec.Batch) error) error { return emit(r.batch) }
+func (r *streamReader) Read(_ context.Context, emit func(*vec.Batch) error) error {
+	return emit(r.batch)
+}
