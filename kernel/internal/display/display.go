@@ -10,6 +10,10 @@ import (
 	"image/png"
 	"maps"
 	"reflect"
+
+	"github.com/rowmill/rowmill/dataflow"
+	"github.com/rowmill/rowmill/dataflow/vec"
+	"github.com/rowmill/rowmill/plotting"
 )
 
 const (
@@ -36,6 +40,14 @@ func Bundle(ctx context.Context, value any) (map[string]any, error) {
 	switch v := value.(type) {
 	case Bundler:
 		return ownBundle(ctx, v)
+	case *dataflow.Frame:
+		return frameBundle(ctx, v)
+	case *dataflow.Explanation:
+		return explanationBundle(v)
+	case *vec.Table:
+		return frameBundle(ctx, dataflow.FromTable(v))
+	case *plotting.GonumPlot:
+		return ownBundle(ctx, plotting.FromPlot(v))
 	case image.Image:
 		return imageBundle(v)
 	}
