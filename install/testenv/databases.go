@@ -14,7 +14,7 @@ import (
 type Postgres struct{ *Server }
 
 // PostgreSQL starts a server. Its zone and its collation are not ours, so that tests notice if they leak into a result.
-func PostgreSQL(t testing.TB) Postgres {
+func PostgreSQL(t T) Postgres {
 	t.Helper()
 	server := "postgres"
 	if packaged, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres"); len(packaged) > 0 {
@@ -52,7 +52,7 @@ func (p Postgres) ODBC() string {
 type Maria struct{ *Server }
 
 // MariaDB starts a server with the default collation, which ignores case and trailing spaces.
-func MariaDB(t testing.TB) Maria {
+func MariaDB(t T) Maria {
 	t.Helper()
 	server := "/usr/sbin/mariadbd"
 	if _, err := exec.LookPath(server); err != nil {
@@ -85,7 +85,7 @@ func SQLiteODBC(t testing.TB) string {
 }
 
 // ODBCDriver returns the path of a driver that the system's packages provide, such as psqlodbcw.so.
-func ODBCDriver(t testing.TB, file string) string {
+func ODBCDriver(t T, file string) string {
 	t.Helper()
 	for _, folder := range []string{"/usr/lib/*/odbc", "/usr/lib64", "/usr/local/lib", "/opt/homebrew/lib"} {
 		if found, _ := filepath.Glob(filepath.Join(folder, file)); len(found) > 0 {

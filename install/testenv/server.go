@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"testing"
 	"time"
 )
 
@@ -20,7 +19,7 @@ type Server struct {
 	// User owns Database, and logs in with Password.
 	User, Password, Database string
 
-	t   testing.TB
+	t   T
 	dir string
 	// command starts the server, which then logs ready. It shuts down at once on the signal quit.
 	command []string
@@ -31,7 +30,7 @@ type Server struct {
 	exited  chan struct{}
 }
 
-func newServer(t testing.TB) *Server {
+func newServer(t T) *Server {
 	t.Helper()
 	// Not t.TempDir, whose parent is closed to the user that a server runs as under root.
 	dir, err := os.MkdirTemp("", "rowmill-db-")

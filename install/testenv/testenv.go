@@ -44,7 +44,7 @@ func Shared(t testing.TB, elem ...string) string {
 }
 
 // Program returns the path of a program that the system's packages provide.
-func Program(t testing.TB, name string) string {
+func Program(t T, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {

@@ -67,8 +67,8 @@ var Modern = ANSI.Derive(func(d *Dialect) {
 		"dense_rank()":    "dense_rank(){over}",
 		"ntile(positive)": "ntile({0}){over}",
 	}
-	d.Aggregates.Set("lag({*}){over}", "lag(any)", "lag(any,natural)")
-	d.Aggregates.Set("lead({*}){over}", "lead(any)", "lead(any,natural)")
+	d.Aggregates.Set("lag({*}){over}", "lag(any,natural)")
+	d.Aggregates.Set("lead({*}){over}", "lead(any,natural)")
 	d.Superset, d.Natives = Templates{}, nil
 	d.Booleans, d.With, d.NullOrder, d.FullJoin = true, true, true, true
 	d.Limit, d.Offset = "limit {0}", "limit {0} offset {1}"

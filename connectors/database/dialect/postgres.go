@@ -121,7 +121,7 @@ var PostgreSQL = Modern.Derive(func(d *Dialect) {
 		"avg(int|decimal)":                        "cast(avg({distinct}{0}){over} as double precision)",
 		"avg(float64)":                            "avg({distinct}{0}){over}",
 		"median(float64)":                         "percentile_cont(0.5) within group (order by {0})",
-		"quantile(float64,float64)":               "percentile_cont({1}) within group (order by {0})",
+		"quantile(float64,fraction)":              "percentile_cont({1}) within group (order by {0})",
 		"mode(int|decimal|string|date|timestamp)": "mode() within group (order by {0<})",
 		"covar(float64,float64)":                  "covar_samp({0}, {1}){over}",
 	})
