@@ -3,17 +3,22 @@ package dataset
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rowmill/rowmill/connectors/files/internal/input"
 	"github.com/rowmill/rowmill/connectors/files/internal/spec"
 	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
+	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 // Source is files as one table. The format's own columns come first, then those that are made from paths.
@@ -220,4 +225,32 @@ func (s *Source) say(ctx context.Context, remark string) {
 	if fresh {
 		driver.Notify(ctx, "%s: %s", s.name, remark)
 	}
+}
+
+// Confirm reads the files through, so that a column that has to widen does so now.
+// It does nothing where the types are certain, or where a second reading is impossible.
+func (s *Source) Confirm(ctx context.Context, request driver.Request) error {
+	_, inferred := s.current().table.(Decided)
+	if !inferred && len(s.files) == 1 || s.options.Schema != nil || slices.ContainsFunc(s.files, (*input.File).IsPipe) {
+		return nil
+	}
+	scanner, err := s.Open(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer scanner.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	for range request.Workers {
+		group.Go(func() (err error) {
+			for reader := scanner.NewReader(); err == nil; {
+				if _, err = reader.Claim(ctx); errors.Is(err, io.EOF) {
+					return nil
+				} else if err == nil {
+					err = reader.Read(ctx, func(*vec.Batch) error { return nil })
+				}
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }

@@ -206,3 +206,6 @@ func NotUTF8(path string, line int64, found byte) error {
 	return fmt.Errorf("%s line %d: the byte 0x%02X is not UTF-8 text; name the file's encoding with %s",
 		path, line, found, spec.Spell("encoding", "windows-1252"))
 }
+
+// NoBlocks stands for a file with nothing in it.
+func NoBlocks() *Blocks { return &Blocks{Handle: &Handle{}, ended: true} }

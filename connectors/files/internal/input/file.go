@@ -61,12 +61,15 @@ func fromDevice(ctx context.Context, path string) (*File, error) {
 // IsPipe reports whether the file can be read in full only once.
 func (f *File) IsPipe() bool { return f.rest != nil }
 
+// IsOnDisk reports whether the file is neither in memory nor a pipe.
+func (f *File) IsOnDisk() bool { return f.held == nil }
+
 // Size returns the bytes that the file had when it was listed, or -1 for a pipe.
 func (f *File) Size() int64 { return f.size }
 
 // Stamp returns text that changes when the file does. It is empty for what is not on disk.
 func (f *File) Stamp() (string, error) {
-	if f.held != nil {
+	if !f.IsOnDisk() {
 		return "", nil
 	}
 	info, err := os.Stat(f.Path)

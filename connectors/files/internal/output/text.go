@@ -24,14 +24,6 @@ type Target interface {
 	Abort()
 }
 
-// Direct returns a target that writes straight to w.
-func Direct(w io.Writer) Target { return direct{w} }
-
-type direct struct{ io.Writer }
-
-func (direct) Commit() error { return nil }
-func (direct) Abort()        {}
-
 // layer is a target that changes the bytes on their way to another.
 type layer struct {
 	io.Writer

@@ -6,7 +6,7 @@ package scan
 type Indexer struct {
 	// Lines counts the line ends among the separators.
 	Lines uint64
-	// Quotes, Doubled and Stray are not zero after any quote, a doubled one, and one within an unquoted field.
+	// Quotes, Doubled and Stray are not zero after any quote, a doubled one, and one that is not at the end of a field.
 	Quotes, Doubled, Stray uint64
 
 	inside     uint64 // all ones within quotes
@@ -54,6 +54,9 @@ func (x *Indexer) indexPortable(text []byte, base uint32, positions []uint32) in
 				}
 			}
 		default:
+			if s.inside == 0 && c != '\r' {
+				s.Stray |= s.afterQuote
+			}
 			s.inField, s.afterQuote = 1, 0
 		}
 	}

@@ -41,7 +41,7 @@ func randomText(random *rand.Rand, pieces []string) []byte {
 
 func TestIndexAgreesWithPortableTwin(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	alphabets := [][]string{{",", "\n"}, {"a", "bcd", ",", "\n", `"`}, {"ab,", "\"x,\n\",", "c\n"}, {"ab,", `"x""y",`}}
+	alphabets := [][]string{{",", "\n"}, {"a", "bcd", ",", "\n", `"`}, {"ab,", "\"x,\n\",", "c\n"}, {"ab,", `"x""y",`, "\"z\"\r\n"}}
 	for i := range 20000 {
 		text := randomText(random, alphabets[i%len(alphabets)])
 		checkIndex(t, text, random.IntN(len(text)+1), i%7 > 0)

@@ -1,6 +1,11 @@
 #include "textflag.h"
 #include "go_asm.h"
 
+#define SPLAT(value, x, y) \
+	MOVL         $value, AX; \
+	VMOVD        AX, x;      \
+	VPBROADCASTB x, y
+
 // MATCH sets a bit of to for each of the 64 bytes in Y0 and Y1 that equals the byte in pattern.
 #define MATCH(pattern, to) \
 	VPCMPEQB  pattern, Y0, Y2; \
@@ -31,6 +36,7 @@ TEXT ·indexAVX2(SB), NOSPLIT, $0-48
 	VPBROADCASTB Indexer_Newline(R8), Y5
 	VPBROADCASTB Indexer_Quote(R8), Y6
 	VPCMPEQB     X7, X7, X7
+	SPLAT(13, X8, Y8)
 	MOVQ         Indexer_inside(R8), R11
 	MOVQ         Indexer_inField(R8), R12
 	MOVQ         Indexer_afterQuote(R8), R13
@@ -47,11 +53,11 @@ next:
 	ANDQ    R14, BX // BX: quotes
 	MOVQ    BX, DX
 	ORQ     R11, DX
+	ORQ     R13, DX
 	JNZ     quoted
 	MOVQ    AX, R12
 	NOTQ    R12
 	SHRQ    $63, R12
-	XORL    R13, R13
 
 emit:
 	POPCNTQ CX, CX
@@ -95,17 +101,22 @@ quoted:
 	VMOVQ      X2, DX
 	XORQ       DX, R11 // R11: within quotes, from each opening quote on
 
-	LEAQ (R13)(BX*2), DX
-	ANDQ BX, DX
-	ANDQ R11, DX
-	ORQ  DX, Indexer_Doubled(R8)
+	MATCH(Y8, R15)
+	LEAQ  (R13)(BX*2), DX // DX: after a quote
+	ORQ   R11, R15
+	ANDNQ DX, R15, R15    // R15: after a closing quote, other than a carriage return
+	ANDQ  BX, DX
+	ANDQ  R11, DX
+	ORQ   DX, Indexer_Doubled(R8)
 
 	MOVQ AX, R13
 	ORQ  BX, R13
 	NOTQ R13 // R13: ordinary bytes
+	ANDQ R13, R15
 	LEAQ (R12)(R13*2), DX
 	ANDQ BX, DX
 	ANDQ R11, DX
+	ORQ  R15, DX
 	ORQ  DX, Indexer_Stray(R8)
 
 	MOVQ  R13, R12
@@ -116,11 +127,6 @@ quoted:
 	ANDNQ CX, R11, CX
 	SARQ  $63, R11
 	JMP   emit
-
-#define SPLAT(value, x, y) \
-	MOVL         $value, AX; \
-	VMOVD        AX, x;      \
-	VPBROADCASTB x, y
 
 // func validAVX2(text *byte, size int, tables *[3][16]byte) bool
 // The last character may be unfinished.
