@@ -12,11 +12,13 @@ import (
 
 	"github.com/rowmill/rowmill/connectors/files/internal/dataset"
 	"github.com/rowmill/rowmill/connectors/files/internal/delimited"
+	"github.com/rowmill/rowmill/connectors/files/internal/excel"
 	"github.com/rowmill/rowmill/connectors/files/internal/fixed"
 	"github.com/rowmill/rowmill/connectors/files/internal/input"
 	"github.com/rowmill/rowmill/connectors/files/internal/ipc"
 	"github.com/rowmill/rowmill/connectors/files/internal/jsonrecords"
 	"github.com/rowmill/rowmill/connectors/files/internal/output"
+	"github.com/rowmill/rowmill/connectors/files/internal/parquet"
 	"github.com/rowmill/rowmill/connectors/files/internal/spec"
 	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/plan"
@@ -55,7 +57,9 @@ var (
 	jsonFormat  = &format{"JSON", jsonText, jsonrecords.Document, textWriter(jsonrecords.DocumentEncoding)}
 	linesFormat = &format{"JSON Lines", jsonText, jsonrecords.Lines, textWriter(jsonrecords.LinesEncoding)}
 	arrowFormat = &format{"Arrow", arrowFile, ipc.Format, arrowWriter(false)}
-	// PARQUET
+	excelFormat = &format{"a workbook", workbook, excel.Format, excel.NewSink}
+
+	parquetFormat = &format{"Parquet", parquetFile, parquet.Format, parquet.NewSink}
 )
 
 // formats holds the formats by their names, which are also their extensions.
@@ -63,8 +67,8 @@ var formats = map[string]*format{
 	"csv": csvFormat, "tsv": csvFormat, "tab": csvFormat, "psv": csvFormat, "fixed": fixedFormat, "fwf": fixedFormat,
 	"json": jsonFormat, "jsonl": linesFormat, "ndjson": linesFormat,
 	"arrow": arrowFormat, "feather": arrowFormat, "ipc": arrowFormat,
-	"arrows": {"Arrow", arrowFile, ipc.Format, arrowWriter(true)},
-	// MORE
+	"arrows":  {"Arrow", arrowFile, ipc.Format, arrowWriter(true)},
+	"parquet": parquetFormat, "pq": parquetFormat, "xlsx": excelFormat, "xlsm": excelFormat,
 }
 
 // delimiters holds the names of delimited text that say what it is written with.
@@ -127,7 +131,7 @@ func formatOfFiles(ctx context.Context, files []*input.File, options *spec.Optio
 	start := h.Start(8)
 	for signature, name := range signatures {
 		// Text may happen to start with the letters of a signature, but goes on without control characters.
-		if bytes.HasPrefix(start, []byte(signature)) && bytes.ContainsAny(start, "\x00\x03\x15\xff") && formats[name] != nil {
+		if bytes.HasPrefix(start, []byte(signature)) && bytes.ContainsAny(start, "\x00\x03\x15\xff") {
 			return formats[name], nil
 		}
 	}
