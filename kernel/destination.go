@@ -3,20 +3,21 @@ package kernel
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
+
+	"github.com/rowmill/rowmill/dataflow/stage"
 )
 
 // destinations are the files that a run writes when it ends.
-type destinations []destination
+type destinations []*destination
 
 type destination struct {
 	path   string
+	file   *stage.File // nil once it is in place
 	render func() ([]byte, error)
 }
 
-// add checks now that path can be written, so that a long run is not lost to a typing mistake. An empty path is ignored.
+// add starts the file now, so that a long run is not lost to a path that cannot be written. An empty path is ignored.
 func (ds *destinations) add(path string, render func() ([]byte, error)) error {
 	if path == "" {
 		return nil
@@ -30,58 +31,40 @@ func (ds *destinations) add(path string, render func() ([]byte, error)) error {
 			return fmt.Errorf("%s cannot be both the notebook and the report", path)
 		}
 	}
-	*ds = append(*ds, destination{path, render})
-	switch info, err := os.Stat(path); {
-	case err == nil && info.IsDir():
-		return fmt.Errorf("cannot write %s: it is a folder", path)
-	case err == nil && !info.Mode().IsRegular():
-		return nil
+	file, err := stage.Create(path)
+	if err == nil {
+		*ds = append(*ds, &destination{path, file, render})
 	}
-	probe, err := createBeside(path)
+	return err
+}
+
+func (ds *destinations) write() (err error) {
+	for _, d := range *ds {
+		err = errors.Join(err, d.write())
+	}
+	return err
+}
+
+func (d *destination) write() error {
+	data, err := d.render()
 	if err != nil {
+		return fmt.Errorf("writing %s: %w", d.path, err)
+	}
+	if _, err := d.file.Write(data); err != nil {
 		return err
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-func (ds destinations) write() (failures error) {
-	for _, d := range ds {
-		data, err := d.render()
-		if err == nil {
-			err = replaceFile(d.path, data)
-		}
-		failures = errors.Join(failures, err)
-	}
-	return failures
-}
-
-func createBeside(path string) (*os.File, error) {
-	f, err := os.CreateTemp(filepath.Dir(path), ".rowmill-*")
-	if failed := new(fs.PathError); errors.As(err, &failed) {
-		return nil, fmt.Errorf("cannot write %s: %w", path, failed.Err)
-	}
-	return f, err
-}
-
-// replaceFile writes all of data or leaves the file as it was. A new file is private; one that exists keeps its mode.
-func replaceFile(path string, data []byte) error {
-	mode := fs.FileMode(0o600)
-	if info, err := os.Stat(path); err == nil {
-		if mode = info.Mode(); !mode.IsRegular() {
-			return os.WriteFile(path, data, 0)
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
-	}
-	f, err := createBeside(path)
-	if err != nil {
+	if err := d.file.Commit(); err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
+	d.file = nil
+	return nil
+}
+
+// abandon discards the files that were not written.
+func (ds *destinations) abandon() {
+	for _, d := range *ds {
+		if d.file != nil {
+			d.file.Abort()
+		}
 	}
-	return os.Rename(f.Name(), path)
 }

@@ -14,18 +14,16 @@ func Export(ctx context.Context, path, dir string) error {
 	if err != nil {
 		return err
 	}
-	var cells []session.Cell
+	var program magic.Program
 	count := 0
 	for _, c := range n.Cells {
 		if !isRunnable(c) {
 			continue
 		}
 		count++
-		converted, err := magic.ToGo(session.Cell{Name: fmt.Sprintf("[%d]", count), Source: string(c.Source)})
-		if err != nil {
+		if err := program.Add(session.Cell{Name: fmt.Sprintf("[%d]", count), Source: string(c.Source)}); err != nil {
 			return err
 		}
-		cells = append(cells, converted...)
 	}
-	return session.Export(ctx, dir, cells)
+	return session.Export(ctx, dir, program.Cells)
 }

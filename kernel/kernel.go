@@ -13,12 +13,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rowmill/rowmill/connectors/database/profiles"
 	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/kernel/internal/display"
 	"github.com/rowmill/rowmill/kernel/internal/magic"
 	"github.com/rowmill/rowmill/kernel/internal/output"
 	"github.com/rowmill/rowmill/kernel/internal/progress"
 	"github.com/rowmill/rowmill/kernel/internal/session"
+	"github.com/rowmill/rowmill/kernel/nb"
 )
 
 // How the kernel is known to Jupyter.
@@ -100,15 +102,16 @@ func (x *executor) runCell(ctx context.Context, count int, source string, sink o
 }
 
 // guard runs code that may call into a cell's own functions, such as a String method, as safely as a cell.
-func (x *executor) guard(_ context.Context, f func() error) error {
+func (x *executor) guard(ctx context.Context, f func() error) error {
 	return f()
 }
 
 // attempt runs work with the engine's progress and remarks shown, and shows and returns its failure, if any.
 func (x *executor) attempt(ctx context.Context, bar *progress.Bar, work func(context.Context) error) *output.Event {
 	defer x.flush()
-	notice := x.noticeOnce()
-	err := survive(driver.WithSettings(ctx, func(s *driver.Settings) { s.Progress, s.Notice = bar.Report, notice }), work)
+	notice := eachOnce(x.showRemark)
+	ctx = driver.WithSettings(ctx, func(s *driver.Settings) { s.Progress, s.Notice = bar.Report, notice })
+	err := survive(profiles.WithPrompter(ctx, nb.Password), work)
 	bar.Clear()
 	if err == nil {
 		return nil
@@ -130,15 +133,19 @@ func survive(ctx context.Context, work func(context.Context) error) (err error) 
 	return work(ctx)
 }
 
-// noticeOnce shows each remark once, however many runs of a cell make it.
-func (x *executor) noticeOnce() func(string) {
+func (x *executor) showRemark(text string) {
+	x.Emit(output.Event{Kind: output.Display, Data: output.Bundle{
+		"text/plain": "note: " + text,
+		"text/html":  `<div style="font-size:13px;opacity:.75">note: ` + html.EscapeString(text) + "</div>",
+	}})
+}
+
+// eachOnce passes on each remark once, however many runs make it.
+func eachOnce(show func(string)) func(string) {
 	var seen sync.Map
 	return func(text string) {
 		if _, again := seen.LoadOrStore(text, true); !again {
-			x.Emit(output.Event{Kind: output.Display, Data: output.Bundle{
-				"text/plain": "note: " + text,
-				"text/html":  `<div style="font-size:13px;opacity:.75">note: ` + html.EscapeString(text) + "</div>",
-			}})
+			show(text)
 		}
 	}
 }

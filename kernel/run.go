@@ -45,6 +45,7 @@ func Run(ctx context.Context, path string, options RunOptions) error {
 		return err
 	}
 	var files destinations
+	defer files.abandon()
 	if err := errors.Join(
 		files.add(options.Output, n.Marshal),
 		files.add(options.HTML, func() ([]byte, error) { return report.Render(n, path) }),

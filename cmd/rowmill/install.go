@@ -50,3 +50,12 @@ func uninstallCommand() *cobra.Command {
 		},
 	}, &place)
 }
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Say what is installed, what is missing and how to get it",
+		Args:  arguments(0),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return install.Doctor(cmd.Context(), cmd.OutOrStdout()) },
+	}
+}

@@ -32,7 +32,8 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(runCommand(), exportCommand(), installCommand(), uninstallCommand(), kernelCommand())
+	root.SetArgs(shieldComments(os.Args[1:]))
+	root.AddCommand(runCommand(), sqlCommand(), exportCommand(), installCommand(), uninstallCommand(), doctorCommand(), kernelCommand())
 	return root
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -26,10 +25,6 @@ func basicMagics() []Magic {
 		{Name: "%help", Summary: "show this list", Run: printing(help), Export: exportNothing},
 	}
 }
-
-func exportNothing(Call) ([]session.Cell, error) { return nil, nil }
-
-func exportBody(call Call) ([]session.Cell, error) { return ToGo(call.Body) }
 
 // printing adapts a magic that has no value.
 func printing(run func(sh *Shell, args string) error) func(context.Context, *Shell, Call) (session.Result, error) {
@@ -159,17 +154,6 @@ func env(_ *Shell, args string) error {
 	}
 	fmt.Println(Conceal(args, value))
 	return nil
-}
-
-// Conceal returns a setting's value without what looks like a secret, for output that will be saved in a notebook.
-func Conceal(name, value string) string {
-	const mask = "***"
-	if regexp.MustCompile(`(?i)passw|passphrase|secret|token|credential|(^|_)(pass|auth|key)($|_)|(api|access|private)_?key|.pwd$`).MatchString(name) &&
-		name != "OLDPWD" {
-		return mask
-	}
-	value = regexp.MustCompile(`(://[^:/@\s]*:)\S*@`).ReplaceAllString(value, "${1}"+mask+"@")
-	return regexp.MustCompile(`(?i)((?:pwd|password|secret|token|key)\s*=\s*)(\{(?:[^}]|\}\})*\}|[^;&]*)`).ReplaceAllString(value, "${1}"+mask)
 }
 
 func help(*Shell, string) error {

@@ -25,8 +25,8 @@ type Magic struct {
 	WrapsCell bool
 	// Complete, if set, lists what fits at the byte offset pos of the body.
 	Complete func(ctx context.Context, sh *Shell, call Call, pos int) session.Completion
-	// Export, if set, returns Go cells that do the same.
-	Export func(call Call) ([]session.Cell, error)
+	// Export, if set, adds Go that does the same to a program.
+	Export func(p *Program, call Call) error
 }
 
 // Call is one use of a magic.

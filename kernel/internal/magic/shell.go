@@ -73,42 +73,21 @@ func (sh *Shell) runMagic(ctx context.Context, call Call) (session.Result, error
 		return session.Result{}, call.fail(fmt.Errorf("%w (%%help lists the magics)", err))
 	}
 	result, err := m.Run(ctx, sh, call)
-	if placed := new(session.Error); err != nil && !errors.As(err, &placed) {
-		err = call.fail(err)
+	if err != nil {
+		return session.Result{}, call.fail(err)
 	}
-	return result, err
+	return result, nil
 }
 
-// fail places an error at the magic's line.
+// fail places an error at the magic's line, unless it has a place already.
 func (call Call) fail(err error) error {
+	if placed := new(session.Error); errors.As(err, &placed) {
+		return err
+	}
 	return &session.Error{
 		Kind: session.Failed, Message: err.Error(), Cause: err, Cell: call.Body.Name, Line: call.Body.FirstLine - 1,
 		SourceLine: call.Name,
 	}
-}
-
-// ToGo returns cells of plain Go that do what cell does.
-func ToGo(cell session.Cell) ([]session.Cell, error) {
-	var cells []session.Cell
-	for _, p := range split(cell, func(string) bool { return false }) {
-		if p.Name == "" {
-			cells = append(cells, p.Body)
-			continue
-		}
-		m, err := find(p.Name)
-		if err == nil && m.Export == nil {
-			err = fmt.Errorf("%s has no form in Go; only Go and SQL cells can be exported", p.Name)
-		}
-		if err != nil {
-			return nil, p.fail(err)
-		}
-		converted, err := m.Export(p)
-		if err != nil {
-			return nil, err
-		}
-		cells = append(cells, converted...)
-	}
-	return cells, nil
 }
 
 // IsComplete says whether a console should run its input. A blank line ends a %% cell.

@@ -61,18 +61,25 @@ func nextMagic(source string, isVariable func(string) bool) int {
 		switch tok {
 		case token.EOF:
 			return len(source)
-		case token.LPAREN, token.LBRACE, token.LBRACK:
-			depth++
-		case token.RPAREN, token.RBRACE, token.RBRACK:
-			depth--
 		case token.REM, token.NOT:
 			at := file.Offset(pos)
 			if depth == 0 && previous == token.SEMICOLON && startsLine(source, at) && !isNegation(source[at:], isVariable) {
 				return at
 			}
 		}
-		previous = tok
+		depth, previous = depth+nesting(tok), tok
 	}
+}
+
+// nesting is 1 for an opening bracket and -1 for a closing one.
+func nesting(tok token.Token) int {
+	switch tok {
+	case token.LPAREN, token.LBRACE, token.LBRACK:
+		return 1
+	case token.RPAREN, token.RBRACE, token.RBRACK:
+		return -1
+	}
+	return 0
 }
 
 func startsLine(source string, at int) bool {

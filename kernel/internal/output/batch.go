@@ -114,18 +114,18 @@ func (b *Batch) addDisplay(e Event) {
 
 func (b *Batch) addLimitedText(name, text string) {
 	u := b.usage.text[name]
-	if room := maxText - u.shown; room > 0 {
+	if room := maxText - u.shown; room >= 0 {
 		if len(text) <= room {
 			u.shown += len(text)
 			b.addText(name, text)
 			return
 		}
-		head := text[:strings.LastIndexByte(text[:room], '\n')+1]
-		if head == "" {
-			head = strings.ToValidUTF8(text[:room], "") + "\n"
-		}
-		b.addText(name, fmt.Sprintf("%s[a cell shows at most %d MB of text; its last lines follow when it ends]\n", head, maxText>>20))
-		u.shown, text = maxText, text[min(len(head), room):]
+		// The line that crosses the limit is finished, unless it is very long.
+		line, _, _ := strings.Cut(text[room:min(len(text), room+keptTail)], "\n")
+		end := room + len(line)
+		b.addText(name, fmt.Sprintf("%s\n[a cell shows at most %d MB of text; its last lines follow when it ends]\n",
+			strings.ToValidUTF8(text[:end], ""), maxText>>20))
+		u.shown, text = maxText+1, strings.TrimPrefix(text[end:], "\n")
 	}
 	u.omitted += len(text)
 	u.tail = append(u.tail, text...)

@@ -1,0 +1,64 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"strings"
+)
+
+func checkPython(ctx context.Context) []finding {
+	const probe = `import importlib.util as u, sys
+print(sys.version.split()[0], *[p for p in ("pyarrow", "pandas", "polars", "matplotlib") if u.find_spec(p)])`
+	program, err := firstOnPath("python3", "python")
+	if err != nil {
+		return []finding{{missing, "Python", "%%python cells need it", packageRemedy("python3", "python", "https://www.python.org")}}
+	}
+	answer, err := ask(ctx, program, "-c", probe)
+	if err != nil {
+		return []finding{{broken, "Python", fmt.Sprintf("%s fails: %v", program, err), "install it again, or put another first on PATH"}}
+	}
+	found := finding{present, "Python", withPackages(answer, program), ""}
+	if !strings.Contains(answer, "pyarrow") {
+		return []finding{found, {missing, "pyarrow", "frames pass to and from Python through it", program + " -m pip install pyarrow pandas"}}
+	}
+	return []finding{found}
+}
+
+func checkR(ctx context.Context) []finding {
+	program, err := firstOnPath("Rscript")
+	if err != nil {
+		return []finding{{missing, "R", "%%R cells need it", packageRemedy("r-base-core", "r", "https://cran.r-project.org")}}
+	}
+	answer, err := ask(ctx, program, "-e", "cat(format(getRversion()))")
+	if err != nil {
+		return []finding{{broken, "R", fmt.Sprintf("%s fails: %v", program, err), "install it again, or put another first on PATH"}}
+	}
+	return []finding{{present, "R", withPackages(answer, program), ""}}
+}
+
+// withPackages words an answer such as "3.12.1 pandas polars".
+func withPackages(answer, program string) string {
+	return fmt.Sprintf("%s (%s)", strings.Replace(strings.Join(strings.Fields(answer), ", "), ", ", " with ", 1), program)
+}
+
+func firstOnPath(names ...string) (path string, err error) {
+	for _, name := range names {
+		if path, err = exec.LookPath(name); err == nil {
+			break
+		}
+	}
+	return path, err
+}
+
+// packageRemedy says how to get a program on this system.
+func packageRemedy(debian, homebrew, elsewhere string) string {
+	switch runtime.GOOS {
+	case "linux":
+		return "sudo apt install " + debian + ", or your distribution's like"
+	case "darwin":
+		return "brew install " + homebrew
+	}
+	return "see " + elsewhere
+}
