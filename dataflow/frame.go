@@ -12,9 +12,11 @@ package dataflow
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/rowmill/rowmill/dataflow/driver"
+	"github.com/rowmill/rowmill/dataflow/internal/syntax"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -136,6 +138,10 @@ func derived(step plan.Step, inputs []*Frame, build func(plan.Step, []plan.Node)
 		case err == nil:
 			return node, nil
 		case out.within != nil:
+			// A place in text that the outer verb wrote would only puzzle the user.
+			if placed, ok := errors.AsType[*syntax.Error](err); ok && !strings.Contains(step.Detail, placed.Text) {
+				err = placed.Err
+			}
 			return nil, err
 		}
 		return nil, fmt.Errorf("%s: %w", step.Verb, err)
