@@ -39,7 +39,7 @@ def into_table(sql: str) -> None:
 
 
 def into_arrow(sql: str) -> Any:
-    return db.execute(sql).to_arrow_table()
+    return db.sql(sql).to_arrow_table()
 
 
 def answer(ordered: str, result: Any) -> list[float]:
@@ -50,7 +50,7 @@ def answer(ordered: str, result: Any) -> list[float]:
     return digest.digest(pl.DataFrame(result.rename_columns(names)), ordered)
 
 
-load(suite["Tables"])
+load(suite["Tables"] or [])
 for case in suite["Cases"]:
     sql = case["DuckSQL"] or case["SQL"]
     way = digest.quickest([partial(into_table, sql), partial(into_arrow, sql)], 1 + suite["Runs"] // 10)

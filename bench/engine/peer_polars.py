@@ -130,7 +130,7 @@ def flights(file: str) -> pl.LazyFrame:
 
 
 def questions() -> Questions:
-    tables = load(suite["Tables"])
+    tables = load(suite["Tables"] or [])
     data = suite["Data"].partition("-")[0]
     if data == "flights":
         return {file: partial(flights, file) for file in ["flights.csv", "flights.csv.gz"]}

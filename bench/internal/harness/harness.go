@@ -100,7 +100,7 @@ func Gather(cmd *exec.Cmd) (map[string]Measure, error) {
 	cmd.Stderr = os.Stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", cmd, err)
+		return nil, fmt.Errorf("%.100s: %w", cmd, err)
 	}
 	measures := map[string]Measure{}
 	for line := range strings.Lines(string(output)) {
