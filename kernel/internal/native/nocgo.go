@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package native
+
+const hasCgo = false
