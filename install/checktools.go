@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+
+	"github.com/rowmill/rowmill/kernel"
 )
 
 func checkPython(ctx context.Context) []finding {
@@ -61,4 +63,12 @@ func packageRemedy(debian, homebrew, elsewhere string) string {
 		return "brew install " + homebrew
 	}
 	return "see " + elsewhere
+}
+
+func checkToolchain(context.Context) []finding {
+	program, err := kernel.Toolchain()
+	if err != nil {
+		return []finding{{missing, "Go toolchain", "cells that need compiling are refused; the others run", err.Error()}}
+	}
+	return []finding{{present, "Go toolchain", fmt.Sprintf("%s (%s)", runtime.Version(), program), ""}}
 }

@@ -33,7 +33,7 @@ type finding struct {
 func Doctor(ctx context.Context, w io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	checks := []func(context.Context) []finding{checkJupyter, checkODBC, checkProfiles, checkPython, checkR}
+	checks := []func(context.Context) []finding{checkJupyter, checkToolchain, checkODBC, checkProfiles, checkPython, checkR}
 	results := make([][]finding, len(checks))
 	var group sync.WaitGroup
 	for i, check := range checks {

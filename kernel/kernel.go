@@ -30,6 +30,9 @@ const (
 	Language    = "go"
 )
 
+// Toolchain returns the go command that compiles cells, or an error that says how to get one.
+func Toolchain() (string, error) { return session.Toolchain() }
+
 func languageInfo() map[string]any {
 	return map[string]any{
 		"name": Language, "version": strings.TrimPrefix(runtime.Version(), "go"), "mimetype": "text/x-go",
@@ -103,7 +106,12 @@ func (x *executor) runCell(ctx context.Context, count int, source string, sink o
 
 // guard runs code that may call into a cell's own functions, such as a String method, as safely as a cell.
 func (x *executor) guard(ctx context.Context, f func() error) error {
-	return f()
+	var failure error
+	// After an interrupt f may still be running, so failure is read only when it has ended.
+	if err := x.shell.Session.Call(ctx, func() { failure = f() }); err != nil {
+		return err
+	}
+	return failure
 }
 
 // attempt runs work with the engine's progress and remarks shown, and shows and returns its failure, if any.
