@@ -60,6 +60,8 @@ func init() {
 		statistic("corr", "", "x float, y float", "Pearson's correlation, over complete pairs.", "round(corr(x, -x), 4)", "-1.0"),
 		picking("first", "any_value", "The first value that is not null, in input order.", "1"),
 		picking("last", "", "The last value that is not null, in input order.", "7"),
+		&function{name: "bit_or", params: "x int", doc: "The bits that are set in some value.", example: "bit_or(x)", result: "7", returns: types.Int64},
+		&function{name: "bit_and", params: "x int", doc: "The bits that are set in every value.", example: "bit_and(x)", result: "0", returns: types.Int64},
 		&function{name: "any", aliases: "bool_or", params: "x bool", doc: "Whether some value is true.", example: "bool_or(x > 5)", result: "true", returns: types.Bool},
 		&function{name: "all", aliases: "bool_and", params: "x bool", doc: "Whether every value is true.", example: "bool_and(x > 5)", result: "false", returns: types.Bool},
 		&function{

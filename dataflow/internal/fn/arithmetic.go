@@ -120,7 +120,7 @@ func bindNegate(b *binding) kernel {
 // onFloats is the kernel of a loop over float64, which also serves a call that takes and gives float32.
 func onFloats(b *binding, loop func(out, in []float64)) kernel {
 	run := func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[float64](j)
+		v, out := resultOf[float64](j)
 		loop(out, args[0].Float64s())
 		return v
 	}
@@ -132,7 +132,7 @@ func onFloats(b *binding, loop func(out, in []float64)) kernel {
 }
 
 func narrowFloat(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[float32](j)
+	v, out := resultOf[float32](j)
 	each(out, args[0].Float64s(), func(x float64) float32 { return float32(x) })
 	return v
 }
@@ -165,7 +165,7 @@ func floatArithmetic(call *plan.Call) kernel {
 	divisor, _ := literalOf[float64](call.Args[1])
 	op, cuts := floatOps[call.Name], call.Name == "//"
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[float64](j)
+		v, out := resultOf[float64](j)
 		simd.Floats(op, out, args[0].Float64s(), args[1].Float64s())
 		if op == simd.Divide && divisor == 0 {
 			zeros := vec.Alloc[bool](j.arena, j.rows)
@@ -209,7 +209,7 @@ func multiplyAll(out, a, b []int64) bool {
 // intArithmetic runs a loop that only says whether some row overflowed, and then looks for that row with checked.
 func intArithmetic(loop func(out, a, b []int64) bool, checked func(a, b int64) (int64, bool)) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[int64](j)
+		v, out := resultOf[int64](j)
 		a, b := args[0].Int64s(), args[1].Int64s()
 		if v.Bounds = cornerBounds(args[0].Bounds, args[1].Bounds, checked); loop(out, a, b) || v.Bounds.Known {
 			return v
@@ -273,7 +273,7 @@ func decimalArithmetic(call *plan.Call) kernel {
 		if call.Fallible && !(isNarrow(args[0].Decimals()) && isNarrow(args[1].Decimals())) {
 			return careful(j, args)
 		}
-		v, out := result[types.Int128](j)
+		v, out := resultOf[types.Int128](j)
 		a, b := args[0].Decimals()[:len(out)], args[1].Decimals()[:len(out)]
 		switch call.Name {
 		case "+":

@@ -64,7 +64,7 @@ func toText(from types.Type) kernel {
 func parsing[T any](to types.Type, parse func([]byte) (T, bool)) kernel {
 	reason := notA(to)
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[T](j)
+		v, out := resultOf[T](j)
 		for i, span := range args[0].Spans() {
 			var ok bool
 			if out[i], ok = parse(args[0].At(span)); ok || j.isNull(i) {
@@ -179,7 +179,7 @@ func castTemporal(from, to types.Type) kernel {
 		return timestampToDate
 	case to.Kind == types.KindTime:
 		return func(j *job, args []*vec.Vector) *vec.Vector {
-			v, out := result[int64](j)
+			v, out := resultOf[int64](j)
 			each(out, args[0].Int64s(), func(x int64) int64 { return clockOf(x) })
 			return bounded(v, 0, types.MicrosPerDay-1)
 		}
@@ -188,7 +188,7 @@ func castTemporal(from, to types.Type) kernel {
 }
 
 func timestampToDate(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[int32](j)
+	v, out := resultOf[int32](j)
 	each(out, args[0].Int64s(), func(x int64) int32 { return dayOf(x) })
 	if b := args[0].Bounds; b.Known {
 		bounded(v, int64(dayOf(b.Min)), int64(dayOf(b.Max)))
@@ -197,7 +197,7 @@ func timestampToDate(j *job, args []*vec.Vector) *vec.Vector {
 }
 
 func dateToTimestamp(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[int64](j)
+	v, out := resultOf[int64](j)
 	for i, days := range args[0].Int32s()[:len(out)] {
 		if out[i] = int64(days) * types.MicrosPerDay; uint32(days-convert.MinDay) > convert.MaxDay-convert.MinDay {
 			j.fail(i, outOfCalendar)
@@ -219,7 +219,7 @@ func onWallClock(t types.Type, run kernel) kernel {
 
 func toWallClock(zone *convert.Zone) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[int64](j)
+		v, out := resultOf[int64](j)
 		each(out, j.presentValues(args[0]), func(x int64) int64 { return x + zone.Offset(x) })
 		return nearTo(v, args[0])
 	}
@@ -227,7 +227,7 @@ func toWallClock(zone *convert.Zone) kernel {
 
 func toInstant(zone *convert.Zone) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[int64](j)
+		v, out := resultOf[int64](j)
 		each(out, j.presentValues(args[0]), func(x int64) int64 { return zone.ToUTC(x) })
 		return nearTo(v, args[0])
 	}

@@ -63,20 +63,20 @@ func castNumber(from, to types.Type) (run kernel, cost int) {
 }
 
 func boolToInt(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[int64](j)
+	v, out := resultOf[int64](j)
 	each(out, args[0].Data, func(x byte) int64 { return int64(x & 1) })
 	return bounded(v, 0, 1)
 }
 
 func widenInt(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[int64](j)
+	v, out := resultOf[int64](j)
 	simd.Widen32(out, args[0].Int32s())
 	v.Bounds = args[0].Bounds
 	return v
 }
 
 func narrowInt(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[int32](j)
+	v, out := resultOf[int32](j)
 	for i, x := range args[0].Int64s()[:len(out)] {
 		if out[i] = int32(x); int64(int32(x)) != x {
 			j.fail(i, "out of range for int32")
@@ -89,13 +89,13 @@ func narrowInt(j *job, args []*vec.Vector) *vec.Vector {
 }
 
 func intToFloat(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[float64](j)
+	v, out := resultOf[float64](j)
 	simd.ToFloat(out, args[0].Int64s())
 	return v
 }
 
 func widenFloat(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[float64](j)
+	v, out := resultOf[float64](j)
 	each(out, args[0].Float32s(), func(x float32) float64 { return float64(x) })
 	return v
 }
@@ -104,7 +104,7 @@ func widenFloat(j *job, args []*vec.Vector) *vec.Vector {
 func roundHalfAway(x float64) float64 { return math.Trunc(x + math.Copysign(0.49999999999999994, x)) }
 
 func floatToInt(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[int64](j)
+	v, out := resultOf[int64](j)
 	for i, x := range args[0].Float64s()[:len(out)] {
 		if out[i] = int64(x + math.Copysign(0.49999999999999994, x)); !(x >= -1<<63 && x < 1<<63) {
 			j.fail(i, "out of range for int64")
@@ -120,7 +120,7 @@ func floatToDecimal[F float32 | float64](bits int, to types.Type) kernel {
 }
 
 func intToDecimal(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[types.Int128](j)
+	v, out := resultOf[types.Int128](j)
 	each(out, args[0].Int64s(), func(x int64) types.Int128 { return convert.Widen(x) })
 	return v
 }
@@ -128,7 +128,7 @@ func intToDecimal(j *job, args []*vec.Vector) *vec.Vector {
 func decimalToFloat(scale int) kernel {
 	unit := math.Pow10(scale)
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[float64](j)
+		v, out := resultOf[float64](j)
 		for i, x := range args[0].Decimals()[:len(out)] {
 			if small, ok := convert.Narrow(x); ok && uint64(small+1<<53) <= 1<<54 && scale <= 22 {
 				out[i] = float64(small) / unit
@@ -149,7 +149,7 @@ func rescale(from, to types.Type) kernel {
 	case added > 0 && fits && added <= 18:
 		factor := convert.Pow10(added)
 		return func(j *job, args []*vec.Vector) *vec.Vector {
-			v, out := result[types.Int128](j)
+			v, out := resultOf[types.Int128](j)
 			each(out, args[0].Decimals(), func(x types.Int128) types.Int128 { return wrappingProduct(x, factor) })
 			return v
 		}

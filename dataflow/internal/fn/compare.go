@@ -109,7 +109,7 @@ func bindOutcomes(b *binding, want outcomes) kernel {
 // compareNumbers builds every comparison from less.
 func compareNumbers[T any](want outcomes, less func(out []bool, a, b []T, invert bool)) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[bool](j)
+		v, out := resultOf[bool](j)
 		a, b := vec.Values[T](args[0]), vec.Values[T](args[1])
 		switch {
 		case want[0] == want[2]:
@@ -130,7 +130,7 @@ func compareNumbers[T any](want outcomes, less func(out []bool, a, b []T, invert
 
 func compareAny(want outcomes) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[bool](j)
+		v, out := resultOf[bool](j)
 		a, b := args[0], args[1]
 		if a.Type.Kind == types.KindString && want[0] == want[2] {
 			x, y := a.Spans()[:len(out)], b.Spans()[:len(out)]
@@ -234,7 +234,7 @@ func rangeOf[T int32 | int64](want outcomes, c, least, most T) (low, high T, out
 // testing is the kernel of a loop that tests each value of one argument.
 func testing(loop func(out []bool, v *vec.Vector)) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[bool](j)
+		v, out := resultOf[bool](j)
 		loop(out, args[0])
 		return v
 	}

@@ -167,7 +167,7 @@ func intervalArithmetic(name string, other types.Kind, sign int64) kernel {
 }
 
 func daysBetween(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[int64](j)
+	v, out := resultOf[int64](j)
 	a, b := args[0].Int32s()[:len(out)], args[1].Int32s()[:len(out)]
 	for i := range out {
 		out[i] = int64(a[i]) - int64(b[i])
@@ -177,7 +177,7 @@ func daysBetween(j *job, args []*vec.Vector) *vec.Vector {
 }
 
 func daysToDate(j *job, args []*vec.Vector) *vec.Vector {
-	v, out := result[int32](j)
+	v, out := resultOf[int32](j)
 	for i, days := range args[0].Int64s()[:len(out)] {
 		if out[i] = int32(days); days < convert.MinDay || days > convert.MaxDay {
 			j.fail(i, outOfCalendar)

@@ -57,7 +57,7 @@ func bindIntDivision(b *binding) kernel {
 func divideByConstant(name string, by int64) kernel {
 	constant := newDivisor(by)
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[int64](j)
+		v, out := resultOf[int64](j)
 		d, in, bounds := constant, args[0].Int64s(), args[0].Bounds
 		positive := within(args[0], 0, math.MaxInt64)
 		switch {
@@ -84,7 +84,7 @@ func divideByConstant(name string, by int64) kernel {
 func divideInts(name string) kernel {
 	remainder, floors := name == "%", name == "floor_div"
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[int64](j)
+		v, out := resultOf[int64](j)
 		a, b := args[0].Int64s()[:len(out)], args[1].Int64s()[:len(out)]
 		for i := range out {
 			switch x, y := a[i], b[i]; {

@@ -109,8 +109,8 @@ type job struct {
 	textSize int
 }
 
-// result returns the vector to fill, and its values.
-func result[T any](j *job) (*vec.Vector, []T) {
+// resultOf returns the vector to fill, and its values.
+func resultOf[T any](j *job) (*vec.Vector, []T) {
 	out := j.arena.New(j.t, j.rows)
 	return out, vec.Values[T](out)
 }
@@ -175,7 +175,7 @@ func each[A, R any](out []R, in []A, f func(A) R) {
 // A row fails for the given reason where f returns false.
 func unary[A, R any](reason string, f func(A) (R, bool)) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[R](j)
+		v, out := resultOf[R](j)
 		for i, x := range vec.Values[A](args[0])[:len(out)] {
 			var ok bool
 			if out[i], ok = f(x); !ok {
@@ -189,7 +189,7 @@ func unary[A, R any](reason string, f func(A) (R, bool)) kernel {
 // binary is unary for two values.
 func binary[A, B, R any](reason string, f func(A, B) (R, bool)) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		v, out := result[R](j)
+		v, out := resultOf[R](j)
 		a, b := vec.Values[A](args[0])[:len(out)], vec.Values[B](args[1])[:len(out)]
 		for i := range out {
 			var ok bool

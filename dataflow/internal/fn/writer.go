@@ -17,7 +17,7 @@ var (
 
 // writeText returns the strings that write appends, one for each row that is not null.
 func (j *job) writeText(write func(dst []byte, row int) []byte) *vec.Vector {
-	v, spans := result[vec.Span](j)
+	v, spans := resultOf[vec.Span](j)
 	text := vec.Alloc[byte](j.arena, min(max(j.textSize, 16)*j.rows, 16<<20)+64)[:0]
 	for i := range spans {
 		start := len(text)

@@ -93,7 +93,7 @@ func zzDates() {
 	zzAdd("to_micros", "", "x timestamp", types.Int64, same)
 	zzAdd("from_micros", "", "n int", types.Timestamp, same)
 	zzAdd("make_date", "", "year int, month int, day int", types.Date, func(j *job, a []*vec.Vector) *vec.Vector {
-		v, out := result[int32](j)
+		v, out := resultOf[int32](j)
 		for i := range out {
 			var ok bool
 			if out[i], ok = convert.MakeDate(a[0].Int64s()[i], a[1].Int64s()[i], a[2].Int64s()[i]); !ok {
@@ -103,7 +103,7 @@ func zzDates() {
 		return v
 	}).fallible = true
 	zzAdd("to_utc", "", "x timestamp, zone string", types.Timestamp, func(j *job, a []*vec.Vector) *vec.Vector {
-		v, out := result[int64](j)
+		v, out := resultOf[int64](j)
 		zones := compiled[*convert.Zone]{compile: convert.LoadZone}
 		for i := range out {
 			if zone, ok := zones.at(j, a[1], i); ok {
@@ -126,7 +126,7 @@ func zzNumbers() {
 		"sqrt": math.Sqrt, "ln": math.Log, "log10": math.Log10,
 	} {
 		zzAdd(name, "", "x float", types.Float64, func(j *job, a []*vec.Vector) *vec.Vector {
-			v, out := result[float64](j)
+			v, out := resultOf[float64](j)
 			for i, x := range a[0].Float64s() {
 				if out[i] = f(x); x-x == 0 && out[i]-out[i] != 0 {
 					j.setNull(i)
