@@ -1,6 +1,10 @@
 package vec
 
-import "github.com/rowmill/rowmill/dataflow/types"
+import (
+	"slices"
+
+	"github.com/rowmill/rowmill/dataflow/types"
+)
 
 // Repeat returns a Constant vector of one value, given as the Go type that t's Kind names, or nil.
 func Repeat(t types.Type, value any, rows int) *Vector {
@@ -115,9 +119,27 @@ func (v *Vector) Keep() *Vector {
 		out.Stable, out.Codes, out.Nulls = true, append([]uint32(nil), v.Codes...), append([]bool(nil), v.Nulls...)
 		return &out
 	}
+	if !v.Type.IsNested() && (!hasBytes(v.Type.Kind) || v.Lasting()) {
+		out.Stable, out.Data, out.Nulls = true, cloneAligned(v.Data, Width(v.Type.Kind)), nil
+		if slices.Contains(v.Nulls, true) {
+			out.Nulls = slices.Clone(v.Nulls)
+		}
+		return &out
+	}
 	b := NewBuilder(v.Type)
 	b.AppendVector(v)
 	kept := b.Finish()
 	kept.Bounds, kept.Distinct = v.Bounds, v.Distinct
 	return kept
+}
+
+// cloneAligned copies values into new memory, which unlike that of make is not zeroed first.
+func cloneAligned(data []byte, width int) []byte {
+	switch width {
+	case 1:
+		return slices.Clone(data)
+	case 4:
+		return view[byte](slices.Clone(view[uint32](data)))
+	}
+	return view[byte](slices.Clone(view[uint64](data)))
 }

@@ -55,7 +55,20 @@ type Vector struct {
 	Dict  *Vector
 	// Bounds is what is known of the range of the values.
 	Bounds Bounds
+
+	// lasting is the start of Bytes, if those were marked as lasting and have not been replaced since.
+	lasting *byte
 }
+
+// MarkLasting says of a new Stable vector that its Bytes will be in memory for long anyway, as a cached table's are.
+// The rows that are taken from it then share them even when they are kept.
+func (v *Vector) MarkLasting() { v.lasting = unsafe.SliceData(v.Bytes) }
+
+// Lasting reports whether v's Bytes are those of a vector that was marked as lasting.
+func (v *Vector) Lasting() bool { return v.lasting != nil && v.lasting == unsafe.SliceData(v.Bytes) }
+
+// ShareBytes makes v's spans point into other's Bytes.
+func (v *Vector) ShareBytes(other *Vector) { v.Bytes, v.lasting = other.Bytes, other.lasting }
 
 // Span is a position and a length within a vector's Bytes, or within a list's child.
 type Span uint64
@@ -201,9 +214,15 @@ func (v *Vector) Value(row int) any {
 	return nil
 }
 
-// Size returns the bytes that the vector holds on to, apart from its Dict, which is shared.
+// Size returns the bytes that the vector holds on to, apart from its Dict and other rows' lasting Bytes.
 func (v *Vector) Size() int {
 	size := len(v.Data) + len(v.Bytes) + len(v.Nulls) + 4*len(v.Codes)
+	if v.Lasting() {
+		size -= len(v.Bytes)
+		for _, span := range v.Spans() {
+			size += span.Len()
+		}
+	}
 	for _, child := range v.Children {
 		size += child.Size()
 	}

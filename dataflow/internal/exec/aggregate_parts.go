@@ -94,7 +94,8 @@ func (a *aggregation) splitGroups(g *groups, ids, places, sorted []uint32, level
 		batch := some(from)
 		copy(places[from:], hasher.Parts(&arena, g.keysOf(&arena, batch), len(batch), a.fanOut(level)))
 	}
-	ends := spill.Places(places, a.fanOut(level))
+	ends := make([]uint32, a.fanOut(level))
+	spill.Places(places, ends)
 	for from := 0; from < len(places); from += vec.BatchRows {
 		for i, id := range some(from) {
 			sorted[places[from+i]] = id

@@ -161,51 +161,31 @@ func (j *joiner) build(region *spill.Region, chunks []spill.Chunk) (*rightSide, 
 		side.starts = []uint32{0, uint32(whole.Len)}
 		return side, nil
 	}
-	return side, j.crew().Each(1, func(int, int) error {
-		err := j.index(region, side)
-		for i := range j.right.columns {
-			whole.Columns[i] = asCodes(region, whole.Columns[i])
-		}
-		return err
-	})
+	if err := j.index(region, side); err != nil {
+		return nil, err
+	}
+	for i := range j.right.columns {
+		whole.Columns[i] = asCodes(region, whole.Columns[i])
+	}
+	return side, nil
 }
 
 // index fills the side's table, and groups its rows by key.
 func (j *joiner) index(region *spill.Region, side *rightSide) error {
-	rightKeys := &vec.Batch{Len: side.Len, Columns: j.right.keysOf(side.Batch)}
-	keyTypes := make([]types.Type, len(rightKeys.Columns))
-	for i, v := range rightKeys.Columns {
-		keyTypes[i] = v.Type
+	keyTypes := make([]types.Type, len(j.node.Keys))
+	for i, key := range j.node.Keys {
+		keyTypes[i] = key.Right.Type()
 	}
 	side.table = keys.NewTable(keyTypes, j.keyOptions())
-	side.table.Expect(rightKeys.Columns)
-	var arena vec.Arena
-	var ids []uint32 // nil while each row has a key of its own
-	for from := 0; from < side.Len; from += vec.BatchRows {
-		if err := j.run.ctx.Err(); err != nil {
-			return err
-		}
-		arena.Reset()
-		to := min(side.Len, from+vec.BatchRows)
-		added := side.table.Add(&arena, rightKeys.Slice(&arena, from, to).Columns)
-		if ids == nil && side.table.Len() < to && (!j.filters || j.node.Residual != nil) {
-			ids = spill.Alloc[uint32](region, side.Len)
-			for row := range from {
-				ids[row] = uint32(row)
-			}
-		}
-		if ids != nil {
-			copy(ids[from:], added)
-		}
+	ids, err := side.table.Index(j.crew(), region, j.right.keysOf(side.Batch))
+	defer spill.Release(region, ids)
+	if ids == nil || err != nil || j.filters && j.node.Residual == nil {
+		return err
 	}
-	if ids != nil {
-		side.starts = append([]uint32{0}, spill.Places(ids, side.table.Len())...)
-		region.Charge(4 * len(side.starts))
-		side.rows = spill.Alloc[uint32](region, side.Len)
-		for row, place := range ids {
-			side.rows[place] = uint32(row)
-		}
-		spill.Release(region, ids)
+	side.starts, side.rows = spill.Zeroed[uint32](region, side.table.Len()+1), spill.Alloc[uint32](region, side.Len)
+	spill.Places(ids, side.starts[1:])
+	for row, place := range ids {
+		side.rows[place] = uint32(row)
 	}
 	return nil
 }

@@ -53,6 +53,7 @@ func (s *step) keepInMemory(store *spill.Store, root plan.Node) (driver.Source, 
 		if column == nil {
 			column = (*spill.Region)(nil).Concat(t, parts)
 			column.Bounds = keys.Bounds(column)
+			column.MarkLasting()
 		} else {
 			memory.Known[i].Distinct = int64(column.Dict.Len)
 		}

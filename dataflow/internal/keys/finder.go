@@ -1,6 +1,9 @@
 package keys
 
-import "github.com/rowmill/rowmill/dataflow/vec"
+import (
+	"github.com/rowmill/rowmill/dataflow/internal/spill"
+	"github.com/rowmill/rowmill/dataflow/vec"
+)
 
 // Finder looks keys up in a table that no longer changes. Each goroutine has its own.
 type Finder struct {
@@ -25,14 +28,24 @@ func (f *Finder) Find(arena *vec.Arena, columns []*vec.Vector) []uint32 {
 	for i, c := range t.columns {
 		c.split(arena, f.ints, columns[i], &f.translators[i])
 	}
+	if key, first := f.ints[0], t.layout.fields[0]; t.direct != nil && len(f.ints) == 2 && key.width >= 4 && key.nulls == nil {
+		if direct := t.direct[:first.mask()+1]; key.width == 4 {
+			findOne(ids, direct, spill.View[int32](key.data), first.base)
+		} else {
+			findOne(ids, direct, spill.View[int64](key.data), first.base)
+		}
+		return ids
+	}
 	inRange := f.pack(arena, t.layout, rows)
 	switch {
 	case t.direct != nil:
 		findDirect(ids, f.packed[0], t.direct)
 	case t.layout.words == 1:
-		t.slots.find(ids, f.packed[0])
+		for _, row := range t.slots.guess(arena, ids, f.packed[0]) {
+			ids[row] = t.slots.seek(f.packed[0][row]).above - 1
+		}
 	default:
-		t.lookUpWide(ids, t.wideHashes(arena, f.packed), f.packed, false)
+		t.lookUpWide(arena, ids, f.packed, false)
 	}
 	if !inRange {
 		for i, field := range t.layout.fields {
@@ -40,23 +53,4 @@ func (f *Finder) Find(arena *vec.Arena, columns []*vec.Vector) []uint32 {
 		}
 	}
 	return ids
-}
-
-func findDirect(ids []uint32, packed []uint64, direct []uint32) {
-	mask := uint64(len(direct) - 1)
-	for row, word := range packed[:len(ids)] {
-		ids[row] = direct[word&mask] - 1
-	}
-}
-
-func (s *slots) find(ids []uint32, packed []uint64) {
-	s.warm(packed)
-	table, mask, multiplier := s.table, s.mask(), s.multiplier
-	for row, word := range packed[:len(ids)] {
-		at := mix(word, multiplier) & mask
-		for table[at].word != word && table[at].above != 0 {
-			at = (at + 1) & mask
-		}
-		ids[row] = table[at].above - 1
-	}
 }

@@ -40,28 +40,55 @@ func mix(word, multiplier uint64) uint64 {
 	return high ^ low
 }
 
-// exactText is the length up to which a string's word is the string itself.
-const exactText = 7
+const (
+	// exactText is the length up to which a string's word is the string itself.
+	exactText = 7
+	// endsText is the length up to which a string's word holds its length, and its ends are all of it.
+	endsText = 16
+)
+
+// ends is the first and the last 8 bytes of a string.
+type ends struct{ head, tail uint64 }
+
+func endsOf(text []byte) ends {
+	return ends{binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[len(text)-8:])}
+}
 
 // textWords fills words with one that stands for each span: short strings in full, and a hash of longer ones.
-func textWords(words []uint64, spans []vec.Span, bytes []byte) {
-	const hashed = 0xff << 56
+// It reports whether all are short.
+func textWords(words []uint64, spans []vec.Span, bytes []byte) (exact bool) {
+	done := shortWords(words, spans, bytes)
+	words, spans, exact = words[done:], spans[done:], true
+	const long = 0xff << 56
 	for i, span := range spans[:len(words)] {
 		start, length := span.Start(), span.Len()
-		switch {
+		switch exact = exact && length <= exactText; {
 		case length <= exactText && start+8 <= len(bytes):
 			words[i] = binary.LittleEndian.Uint64(bytes[start:])&(1<<(8*length&63)-1) | uint64(length)<<56
 		case length <= exactText:
 			var padded [8]byte
 			copy(padded[:], bytes[start:start+length])
 			words[i] = binary.LittleEndian.Uint64(padded[:]) | uint64(length)<<56
-		case length <= 16:
-			head, tail := binary.LittleEndian.Uint64(bytes[start:]), binary.LittleEndian.Uint64(bytes[start+length-8:])
-			words[i] = mix(mix(head, textMultiplier)^tail+uint64(length), textMultiplier) | hashed
+		case length <= endsText:
+			both := endsOf(bytes[start : start+length])
+			words[i] = mix(mix(both.head, textMultiplier)^both.tail, textMultiplier)>>8 | uint64(length)<<56
 		default:
-			words[i] = xxh3.Hash(bytes[start:start+length]) | hashed
+			words[i] = xxh3.Hash(bytes[start:start+length]) | long
 		}
 	}
+	return exact
+}
+
+// shortWords is textWords for as long as the strings are short, and returns how many were.
+func shortWords(words []uint64, spans []vec.Span, bytes []byte) int {
+	for i, span := range spans[:len(words)] {
+		start, length := span.Start(), span.Len()
+		if length > exactText || start+8 > len(bytes) {
+			return i
+		}
+		words[i] = binary.LittleEndian.Uint64(bytes[start:start+8])&(1<<(8*length&63)-1) | uint64(length)<<56
+	}
+	return len(words)
 }
 
 // Hasher shares rows among partitions by their keys, whatever the form of the vectors. It belongs to one goroutine.

@@ -19,6 +19,7 @@ type Interner struct {
 	slots slots
 	spans []vec.Span
 	bytes []byte
+	ends  []ends // of the values that those tell apart
 	// originals are the first values seen of a compound type, of which bytes has the Normal form.
 	originals *vec.Builder
 	own       translator
@@ -54,6 +55,7 @@ func (in *Interner) Values() *vec.Vector {
 
 func (in *Interner) reset() {
 	clear(in.slots.table)
+	in.ends = in.ends[:0]
 	in.native, in.spans, in.bytes, in.own.dict = nil, in.spans[:0], in.bytes[:0], nil
 	if in.originals != nil {
 		in.originals.Reset()
@@ -62,13 +64,10 @@ func (in *Interner) reset() {
 
 // Intern returns the id of each row's value, and adds those that are new. A null row gets any id, or 0.
 func (in *Interner) Intern(arena *vec.Arena, v *vec.Vector) []uint32 {
-	if v.Form == vec.Dictionary && v.Dict.Distinct && in.originals == nil && in.Len() == 0 {
-		in.native = v.Dict
+	if in.adopt(v) {
+		return v.Codes
 	}
 	if in.native != nil {
-		if v.Form == vec.Dictionary && v.Dict == in.native {
-			return v.Codes
-		}
 		if v.Form == vec.Constant && v.IsNull(0) {
 			return spill.View[uint32](arena.NoNulls(4 * v.Len))
 		}
@@ -76,6 +75,17 @@ func (in *Interner) Intern(arena *vec.Arena, v *vec.Vector) []uint32 {
 		in.native = nil
 	}
 	return in.own.ids(arena, v, in, true)
+}
+
+// adopt reports whether v's codes serve as ids, which they come to if it is the first input and has distinct entries.
+func (in *Interner) adopt(v *vec.Vector) bool {
+	if v.Form != vec.Dictionary {
+		return false
+	}
+	if v.Dict.Distinct && in.originals == nil && in.Len() == 0 {
+		in.native = v.Dict
+	}
+	return v.Dict == in.native
 }
 
 func (in *Interner) indexNative() {
@@ -104,20 +114,25 @@ func (in *Interner) lookUp(arena *vec.Arena, v *vec.Vector, insert bool) []uint3
 		v = normalized(arena, v)
 	}
 	ids, words, spans := vec.Alloc[uint32](arena, v.Len), vec.Alloc[uint64](arena, v.Len), v.Spans()
-	textWords(words, spans, v.Bytes)
+	exact := textWords(words, spans, v.Bytes)
 	if insert {
 		in.slots.reserve(in.region, len(in.spans)+v.Len)
 	} else if len(in.spans) == 0 {
 		fill(ids, Missing)
 		return ids
 	}
-	in.slots.warm(words)
+	remaining := in.slots.guess(arena, ids, words)
+	if !exact {
+		in.verify(ids, v)
+		remaining = missingRows(arena, ids)
+	}
 	table, mask, multiplier := in.slots.table, in.slots.mask(), in.slots.multiplier
-	for row, word := range words {
+	for _, row := range remaining {
 		if v.Nulls != nil && v.Nulls[row] {
 			ids[row] = 0
 			continue
 		}
+		word := words[row]
 		at := mix(word, multiplier) & mask
 		for ; table[at].above != 0; at = (at + 1) & mask {
 			if table[at].word != word {
@@ -131,7 +146,7 @@ func (in *Interner) lookUp(arena *vec.Arena, v *vec.Vector, insert bool) []uint3
 			in.add(v.At(spans[row]))
 			table[at] = slot{word, uint32(len(in.spans))}
 			if in.originals != nil {
-				in.originals.AppendVector(original.Slice(arena, row, row+1))
+				in.originals.AppendVector(original.Slice(arena, int(row), int(row)+1))
 				in.region.Charge(2 * spans[row].Len())
 			}
 		}
@@ -140,12 +155,29 @@ func (in *Interner) lookUp(arena *vec.Arena, v *vec.Vector, insert bool) []uint3
 	return ids
 }
 
+// verify makes Missing the guesses whose text is not their row's.
+func (in *Interner) verify(ids []uint32, v *vec.Vector) {
+	known, spans, bytes := in.ends, v.Spans()[:len(ids)], v.Bytes
+	for row, id := range ids {
+		switch text := bytes[spans[row].Start():spans[row].End()]; {
+		case id == Missing || len(text) <= exactText:
+		case len(text) <= endsText && known[id] == endsOf(text):
+		case string(in.text(id)) != string(text):
+			ids[row] = Missing
+		}
+	}
+}
+
 func (in *Interner) text(id uint32) []byte {
 	span := in.spans[id]
 	return in.bytes[span.Start():span.End()]
 }
 
 func (in *Interner) add(text []byte) {
+	if len(text) > exactText && len(text) <= endsText {
+		in.ends = spill.Extend(in.region, in.ends, len(in.spans)+1)
+		in.ends[len(in.spans)] = endsOf(text)
+	}
 	in.spans = append(spill.Room(in.region, in.spans, 1), vec.NewSpan(len(in.bytes), len(text)))
 	in.bytes = append(spill.Room(in.region, in.bytes, len(text)), text...)
 }

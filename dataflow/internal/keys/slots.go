@@ -3,9 +3,9 @@ package keys
 import (
 	"math"
 	"math/bits"
-	"runtime"
 
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
+	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 // Missing is the id of a key that is not there.
@@ -25,7 +25,13 @@ type slot struct {
 func (s *slots) mask() uint64 { return uint64(len(s.table) - 1) }
 
 // fits reports whether the table has room for that many entries in all.
-func (s *slots) fits(entries int) bool { return len(s.table) > 0 && entries <= len(s.table)/8*5 }
+func (s *slots) fits(entries int) bool { return slotsFor(entries) <= len(s.table) }
+
+// slotsFor keeps a table that is small enough for the cache sparse, so that most keys are in their first slot.
+func slotsFor(entries int) int {
+	const sparseSlots = 32 << 10
+	return 1 << bits.Len(uint(max(entries*8/5, min(3*entries, sparseSlots-1), 8)))
+}
 
 // reserve makes room for that many entries in all.
 func (s *slots) reserve(region *spill.Region, entries int) {
@@ -33,7 +39,7 @@ func (s *slots) reserve(region *spill.Region, entries int) {
 		return
 	}
 	old := s.table
-	s.table = spill.Zeroed[slot](region, 1<<bits.Len(uint(max(entries, 8)*8/5+8)))
+	s.table = spill.Zeroed[slot](region, slotsFor(entries))
 	for _, entry := range old {
 		if entry.above != 0 {
 			s.add(entry.word, entry.above-1)
@@ -52,19 +58,38 @@ func (s *slots) add(word uint64, id uint32) {
 	s.table[at] = slot{word, id + 1}
 }
 
-// warm reads the slots of a batch in a loop without branches, so that their cache misses overlap.
-func (s *slots) warm(words []uint64) {
-	const cached = 32 << 10
-	if len(s.table) <= cached {
-		return
+// guess looks each word up in its first slot only, and returns the rows for which that was not enough.
+// It has no branch to mispredict, so its cache misses overlap, and leave the slots at hand for the rows that remain.
+func (s *slots) guess(arena *vec.Arena, ids []uint32, words []uint64) (remaining []uint32) {
+	table, mask, multiplier := s.table, s.mask(), s.multiplier
+	for row, word := range words[:len(ids)] {
+		entry := &table[mix(word, multiplier)&mask]
+		above := entry.above
+		if entry.word != word {
+			above = 0
+		}
+		ids[row] = above - 1
 	}
-	table, mask, multiplier, sum := s.table, s.mask(), s.multiplier, uint32(0)
-	for _, word := range words {
-		sum += table[mix(word, multiplier)&mask].above
+	return missingRows(arena, ids)
+}
+
+func missingRows(arena *vec.Arena, ids []uint32) []uint32 {
+	rows, count := vec.Alloc[uint32](arena, len(ids)), 0
+	for row, id := range ids {
+		rows[count] = uint32(row)
+		count += int(id >> 31) // only Missing has the top bit
 	}
-	if sum == Missing { // a use of the sum, without which the reads would be dropped
-		runtime.Gosched()
+	return rows[:count]
+}
+
+// seek returns the slot that has a word, or else the empty one where it belongs.
+func (s *slots) seek(word uint64) *slot {
+	mask := s.mask()
+	at := mix(word, s.multiplier) & mask
+	for s.table[at].above != 0 && s.table[at].word != word {
+		at = (at + 1) & mask
 	}
+	return &s.table[at]
 }
 
 func (s *slots) release(region *spill.Region) {

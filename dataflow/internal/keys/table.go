@@ -14,6 +14,8 @@ type Table struct {
 	columns []column
 	layout  layout
 	laidOut bool
+	// settled says that the last batch had no new key.
+	settled bool
 	// expected is how many keys there may come to be.
 	expected int
 
@@ -84,32 +86,7 @@ func (t *Table) Reset() {
 			c.interner.reset()
 		}
 	}
-	t.count = 0
-}
-
-// Expect prepares an empty table for the given keys, so that it need not grow while they are added.
-func (t *Table) Expect(columns []*vec.Vector) {
-	ranges := make([]vec.Bounds, len(t.ints))
-	for i, c := range t.columns {
-		v := columns[i]
-		switch {
-		case c.interner != nil && v.Form == vec.Dictionary:
-			ranges[c.first] = vec.Bounds{Known: true, Max: int64(v.Dict.Len - 1)}
-		case c.interner != nil:
-			ranges[c.first] = vec.Bounds{Known: true, Max: int64(max(v.Len-1, 0))}
-		default:
-			ranges[c.first] = Bounds(v)
-		}
-		if !ranges[c.first].Known {
-			t.expected = v.Len
-			return
-		}
-		if v.Nulls != nil {
-			ranges[c.nullField()] = vec.Bounds{Known: true, Max: 1}
-		}
-	}
-	t.expected = columns[0].Len
-	t.relayOut(ranges, 0)
+	t.count, t.settled = 0, false
 }
 
 // Add returns the id of each row's key, and adds the keys that are new. There is at least one row.
@@ -117,6 +94,10 @@ func (t *Table) Add(arena *vec.Arena, columns []*vec.Vector) []uint32 {
 	rows := columns[0].Len
 	for i, c := range t.columns {
 		c.split(arena, t.ints, columns[i], nil)
+	}
+	ids := vec.Alloc[uint32](arena, rows)
+	if t.settled && t.findAllDirect(ids, t.ints) {
+		return ids
 	}
 	if !t.laidOut || !t.pack(arena, t.layout, rows) {
 		ranges := make([]vec.Bounds, len(t.ints))
@@ -132,16 +113,15 @@ func (t *Table) Add(arena *vec.Arena, columns []*vec.Vector) []uint32 {
 	for i := range t.words {
 		t.words[i] = spill.Room(t.region, t.words[i], rows)
 	}
-	ids := vec.Alloc[uint32](arena, rows)
 	switch {
 	case t.direct != nil:
-		t.addDirect(ids, t.packed[0])
+		t.addDirect(arena, ids, t.packed[0])
 	case t.layout.words == 1:
-		t.addWords(ids, t.packed[0])
+		t.addWords(arena, ids, t.packed[0])
 	default:
-		t.lookUpWide(ids, t.wideHashes(arena, t.packed), t.packed, true)
+		t.lookUpWide(arena, ids, t.packed, true)
 	}
-	t.count = len(t.words[0])
+	t.settled, t.count = t.count == len(t.words[0]), len(t.words[0])
 	return ids
 }
 
@@ -159,7 +139,7 @@ func (t *Table) relayOut(ranges []vec.Bounds, coming int) {
 	t.layout, t.laidOut = old.widened(ranges, !t.laidOut), true
 	t.words = make([][]uint64, t.layout.words)
 	for i := range t.words {
-		t.words[i] = spill.Alloc[uint64](t.region, max(t.count+coming, t.expected))[:t.count]
+		t.words[i] = spill.Alloc[uint64](t.region, t.count+coming)[:t.count]
 	}
 	var arena vec.Arena
 	sources := make([]ints, len(t.ints))
@@ -211,50 +191,40 @@ func (t *Table) index(coming int) {
 	for from := 0; from < t.count; from += vec.BatchRows {
 		arena.Reset()
 		words := t.wideHashes(&arena, sliceAll(t.words, from, min(t.count, from+vec.BatchRows)))
-		t.slots.warm(words)
+		t.slots.guess(&arena, vec.Alloc[uint32](&arena, len(words)), words) // for its effect on the cache
 		for i, word := range words {
 			t.slots.add(word, uint32(from+i))
 		}
 	}
 }
 
-func (t *Table) addDirect(ids []uint32, packed []uint64) {
-	direct, words := t.direct, t.words[0]
-	count := len(words)
-	words = words[:cap(words)]
-	for row, word := range packed[:len(ids)] {
-		above := direct[word]
-		if above == 0 {
-			words[count] = word
-			count++
-			above = uint32(count)
-			direct[word] = above
-		}
-		ids[row] = above - 1
+func (t *Table) addDirect(arena *vec.Arena, ids []uint32, packed []uint64) {
+	if findDirect(ids, packed, t.direct) {
+		return
 	}
-	t.words[0] = words[:count]
+	direct, words := t.direct, t.words[0]
+	for _, row := range missingRows(arena, ids) {
+		word := packed[row]
+		if direct[word] == 0 {
+			words = append(words, word)
+			direct[word] = uint32(len(words))
+		}
+		ids[row] = direct[word] - 1
+	}
+	t.words[0] = words
 }
 
-func (t *Table) addWords(ids []uint32, packed []uint64) {
-	t.slots.warm(packed)
-	table, mask, multiplier, words := t.slots.table, t.slots.mask(), t.slots.multiplier, t.words[0]
-	count := len(words)
-	words = words[:cap(words)]
-	for row, word := range packed[:len(ids)] {
-		at := mix(word, multiplier) & mask
-		entry := &table[at]
-		for entry.above != 0 && entry.word != word {
-			at = (at + 1) & mask
-			entry = &table[at]
-		}
+func (t *Table) addWords(arena *vec.Arena, ids []uint32, packed []uint64) {
+	words := t.words[0]
+	for _, row := range t.slots.guess(arena, ids, packed) {
+		entry := t.slots.seek(packed[row])
 		if entry.above == 0 {
-			words[count] = word
-			count++
-			*entry = slot{word, uint32(count)}
+			words = append(words, packed[row])
+			*entry = slot{packed[row], uint32(len(words))}
 		}
 		ids[row] = entry.above - 1
 	}
-	t.words[0] = words[:count]
+	t.words[0] = words
 }
 
 // wideHashes returns one word for each key: the key itself if it has only one.
@@ -270,10 +240,20 @@ func (t *Table) wideHashes(arena *vec.Arena, packed [][]uint64) []uint64 {
 	return hashes
 }
 
-func (t *Table) lookUpWide(ids []uint32, hashes []uint64, packed [][]uint64, insert bool) {
-	t.slots.warm(hashes)
+func (t *Table) lookUpWide(arena *vec.Arena, ids []uint32, packed [][]uint64, insert bool) {
+	hashes := t.wideHashes(arena, packed)
+	t.slots.guess(arena, ids, hashes)
+	for i, words := range packed {
+		known := t.words[i]
+		for row, id := range ids {
+			if id != Missing && known[id] != words[row] {
+				ids[row] = Missing
+			}
+		}
+	}
 	table, mask, multiplier := t.slots.table, t.slots.mask(), t.slots.multiplier
-	for row, hash := range hashes {
+	for _, row := range missingRows(arena, ids) {
+		hash := hashes[row]
 		at := mix(hash, multiplier) & mask
 		for table[at].above != 0 && (table[at].word != hash || !t.holds(table[at].above-1, packed, row)) {
 			at = (at + 1) & mask
@@ -288,7 +268,7 @@ func (t *Table) lookUpWide(ids []uint32, hashes []uint64, packed [][]uint64, ins
 	}
 }
 
-func (t *Table) holds(id uint32, packed [][]uint64, row int) bool {
+func (t *Table) holds(id uint32, packed [][]uint64, row uint32) bool {
 	for i, words := range packed {
 		if t.words[i][id] != words[row] {
 			return false

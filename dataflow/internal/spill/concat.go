@@ -263,6 +263,11 @@ func (r *Region) newTextCopier(out *vec.Vector, parts []*vec.Vector) *textCopier
 	if out.Dict != nil || !IsText(out.Type) {
 		return nil
 	}
+	elsewhere := func(part *vec.Vector) bool { return !part.Lasting() || !sameMemory(part.Bytes, parts[0].Bytes) }
+	if len(parts) > 0 && !slices.ContainsFunc(parts, elsewhere) {
+		out.ShareBytes(parts[0])
+		return nil
+	}
 	total := shortText
 	for _, part := range parts {
 		total += TextSize(part)

@@ -100,7 +100,8 @@ func (w *PartitionWriter) Flush() error {
 	if toDisk {
 		region = w.passing
 	}
-	ends := Places(w.parts, len(w.all.parts))
+	ends := make([]uint32, len(w.all.parts))
+	Places(w.parts, ends)
 	sorted := &vec.Batch{Len: len(w.parts), Columns: make([]*vec.Vector, len(w.all.file.columns))}
 	for i, t := range w.all.file.columns {
 		sorted.Columns[i] = region.Scatter(t, Column(w.pile, i), w.parts)
@@ -125,9 +126,9 @@ func (w *PartitionWriter) Flush() error {
 	return nil
 }
 
-// Places replaces each row's part by its place in a stable order by part, and returns where each part ends.
-func Places(parts []uint32, count int) (ends []uint32) {
-	ends = make([]uint32, count)
+// Places replaces each row's part by its place in a stable order by part.
+// It fills ends, which has a zero for each part, with where they end.
+func Places(parts, ends []uint32) {
 	for _, part := range parts {
 		ends[part]++
 	}
@@ -139,7 +140,6 @@ func Places(parts []uint32, count int) (ends []uint32) {
 		parts[row] = ends[part]
 		ends[part]++
 	}
-	return ends
 }
 
 // Column returns one column of each batch.

@@ -1,0 +1,90 @@
+package keys
+
+import "github.com/rowmill/rowmill/dataflow/internal/spill"
+
+// findDirect looks packed keys up in the array, and reports whether all were there.
+func findDirect(ids []uint32, packed []uint64, direct []uint32) bool {
+	mask, all := uint64(len(direct)-1), uint32(0)
+	for row, word := range packed[:len(ids)] {
+		id := direct[word&mask] - 1
+		ids[row] = id
+		all |= id
+	}
+	return all != Missing
+}
+
+// findAllDirect looks the commonest keys, one or two integers without nulls, up in the array without packing them
+// first. It reports whether it could, and all were there.
+func (t *Table) findAllDirect(ids []uint32, keys []ints) bool {
+	if t.direct == nil || len(t.columns) > 2 || len(keys) != 2*len(t.columns) || keys[1].data != nil {
+		return false
+	}
+	if len(t.columns) == 1 {
+		if f := t.layout.fields[0]; keys[0].width == 4 {
+			return findKnown(ids, t.direct[:f.mask()+1], spill.View[int32](keys[0].data), f.base)
+		} else if keys[0].width == 8 {
+			return findKnown(ids, t.direct[:f.mask()+1], spill.View[int64](keys[0].data), f.base)
+		}
+		return false
+	}
+	a, b := keys[0], keys[2]
+	switch fa, fb := t.layout.fields[0], t.layout.fields[2]; {
+	case keys[3].data != nil || a.width < 4 || b.width < 4:
+		return false
+	case a.width == 4 && b.width == 4:
+		return findTwo(ids, t.direct, spill.View[int32](a.data), spill.View[int32](b.data), fa, fb)
+	case a.width == 4:
+		return findTwo(ids, t.direct, spill.View[int32](a.data), spill.View[int64](b.data), fa, fb)
+	case b.width == 4:
+		return findTwo(ids, t.direct, spill.View[int64](a.data), spill.View[int32](b.data), fa, fb)
+	default:
+		return findTwo(ids, t.direct, spill.View[int64](a.data), spill.View[int64](b.data), fa, fb)
+	}
+}
+
+// The loops below are kept out of line, where they have the registers to themselves.
+
+//go:noinline
+func findKnown[T integer](ids, direct []uint32, values []T, base int64) bool {
+	for row, value := range values[:len(ids)] {
+		code := uint64(int64(value) - base)
+		if code >= uint64(len(direct)) || direct[code] == 0 {
+			return false
+		}
+		ids[row] = direct[code] - 1
+	}
+	return true
+}
+
+//go:noinline
+func findTwo[A, B integer](ids, direct []uint32, as []A, bs []B, a, b field) bool {
+	baseA, baseB, maskA, maskB, scale := a.base, b.base, a.mask(), b.mask(), uint64(1)<<b.shift
+	as, bs = as[:len(ids)], bs[:len(ids)]
+	for row := range ids {
+		codeA, codeB := uint64(int64(as[row])-baseA), uint64(int64(bs[row])-baseB)
+		if codeA > maskA || codeB > maskB {
+			return false
+		}
+		above := direct[codeA+codeB*scale]
+		if above == 0 {
+			return false
+		}
+		ids[row] = above - 1
+	}
+	return true
+}
+
+// findOne gives each row of one integer key its id, or Missing.
+//
+//go:noinline
+func findOne[T integer](ids, direct []uint32, values []T, base int64) {
+	mask := uint64(len(direct) - 1)
+	for row, value := range values[:len(ids)] {
+		code := uint64(int64(value) - base)
+		above := direct[code&mask]
+		if code > mask {
+			above = 0
+		}
+		ids[row] = above - 1
+	}
+}
