@@ -13,7 +13,11 @@ import (
 	"github.com/rowmill/rowmill/plotting/internal/draw"
 )
 
-const maxBins = 1000
+const (
+	maxBins = 1000
+	// outsideBins is the bin of values that are off the axis.
+	outsideBins = -1_000_000
+)
 
 // binning is how a histogram is cut. At most one field is set, and the zero value chooses round edges.
 type binning struct {
@@ -57,9 +61,15 @@ func (c *Chart) withBinning(option string, b binning, err error) *Chart {
 	return c.option(option, func(c *Chart) { c.binning = b }).with(func(*Chart) error { return err })
 }
 
-// cut takes rows of keys and a float x. It returns the number n of each key's rows in each bin, where a null bin is
-// for a null x, and the bins that are drawn, as bin, low and high.
-func (b binning) cut(values *dataflow.Frame, k keys, t types.Type, axis draw.Axis) (counts, bins *dataflow.Frame, err error) {
+// cut returns the number n of each key's rows in each bin, where a null bin is for a missing x,
+// and the bins that are drawn, as bin, low and high.
+func (b binning) cut(f *dataflow.Frame, k keys, x column, axis draw.Axis) (counts, bins *dataflow.Frame, err error) {
+	plain := b.edges == nil && len(k) == 0 && axis.Scale != draw.Log && axis.From == nil && axis.To == nil && isLocal(f)
+	value, t := x.drawable(axisOptions{log: axis.Scale == draw.Log}), x.t
+	if plain {
+		value = x.sql
+	}
+	values := f.Select(k.selected(x.position(value) + " as x"))
 	switch {
 	case b.edges != nil && t.IsTemporal():
 		return nil, nil, errors.New("edges are numbers; for dates and times use Bins or BinWidth")
@@ -74,7 +84,7 @@ func (b binning) cut(values *dataflow.Frame, k keys, t types.Type, axis draw.Axi
 		bins = dataflow.FromColumns("bin", sequence(last), "low", b.edges[:last], "high", b.edges[1:])
 		return values.GroupBy(k.named(bin + " as bin")).Agg("count(*) as n"), bins, nil
 	}
-	counts, bins = b.cutEvenly(values, k, t, axis)
+	counts, bins = b.cutEvenly(values, k, t, axis, plain)
 	return counts, bins, nil
 }
 
@@ -113,11 +123,15 @@ func (r ruler) bin(x string) string {
 	return fmt.Sprintf("%[1]s - cast(%[2]s < %[3]s as int32)", nearest, x, r.edge(nearest))
 }
 
-func (b binning) cutEvenly(values *dataflow.Frame, k keys, t types.Type, axis draw.Axis) (counts, bins *dataflow.Frame) {
+// cutEvenly is cut for rows of keys and a float x. Plain says that the local loops can count them.
+func (b binning) cutEvenly(values *dataflow.Frame, k keys, t types.Type, axis draw.Axis, plain bool) (counts, bins *dataflow.Frame) {
 	const conversion = "divisor / stride as per_stride, 0.5 - origin / stride as shift"
 	r, options := ruler{axis.Scale == draw.Log}, axisOptions{log: axis.Scale == draw.Log}
-	grid := values.Filter(within(axis, "x")).Agg("min(x) as least, max(x) as most, count(x) as n").
-		Derive(options.spacing("least") + " as from_at, " + options.spacing("most") + " as to_at").
+	grid := values.Filter(within(axis, "x")).Agg("min(x) as least, max(x) as most, count(x) as n")
+	if plain {
+		grid = localExtent(values)
+	}
+	grid = grid.Derive(options.spacing("least") + " as from_at, " + options.spacing("most") + " as to_at").
 		Derive(b.spacing(t, r.log)).Derive(conversion)
 	var ruled *dataflow.Frame
 	if b.width > 0 { // the edges do not depend on the data, which is then read only once
@@ -125,9 +139,17 @@ func (b binning) cutEvenly(values *dataflow.Frame, k keys, t types.Type, axis dr
 	} else {
 		ruled = keys{}.attach(values, grid, "origin, stride, divisor, per_stride, shift")
 	}
+	bin := r.bin("x")
+	if b.count > 0 && (axis.From != nil || axis.To != nil) {
+		bin = fmt.Sprintf("case when %s then %s else %d end", within(axis, "x"), bin, outsideBins)
+	}
+	if plain {
+		counts = localCounts(ruled)
+	} else {
+		counts = ruled.GroupBy(k.named(bin + " as bin")).Agg("count(*) as n")
+	}
 	numbers := dataflow.FromColumns("i", sequence(maxBins))
 	if b.count == 0 {
-		counts = ruled.GroupBy(k.named(r.bin("x") + " as bin")).Agg("count(*) as n")
 		grid = grid.Derive(r.bin("least")+" as first_bin, "+r.bin("most")+" as last_bin").
 			Derive("case when last_bin - first_bin >= ? then error(?) else last_bin end as last_bin",
 				maxBins, fmt.Sprintf("the histogram would have more than %d bins; choose a greater BinWidth", maxBins))
@@ -136,9 +158,8 @@ func (b binning) cutEvenly(values *dataflow.Frame, k keys, t types.Type, axis dr
 		return counts, bins
 	}
 	// The outer edges are the extremes themselves, whatever rounding makes of them, and the last bin includes its own.
-	fine := ruled.GroupBy(k.named(r.bin("x")+" as raw", within(axis, "x")+" as inside")).Agg("count(*) as n")
-	counts = fine.GroupBy(k.named("case when not inside then -1 when raw is not null then greatest(least(raw, ?), 0) end as bin"), b.count-1).
-		Agg("sum(n) as n")
+	clamped := fmt.Sprintf("case when raw > %d then greatest(least(raw, %d), 0) else raw end as bin", outsideBins, b.count-1)
+	counts = counts.Rename("bin as raw").GroupBy(k.named(clamped)).Agg("sum(n) as n")
 	bins = numbers.Limit(int64(b.count)).CrossJoin(grid.Filter("n > 0")).Select(fmt.Sprintf(
 		`cast(i as float64) as bin, case when i = 0 and least < most then least else %s end as low,
 		case when i = %d and least < most then most else %s end as high`, r.edge("i"), b.count-1, r.edge("(i + 1)")))

@@ -13,7 +13,7 @@ const (
 	maxBoxes = 600
 	// outlierCells is how finely a box's range is cut. Of the outliers in one cell, the least and the greatest are drawn.
 	outlierCells = 150
-	maxOutliers  = 6000
+	maxOutliers  = 4000
 )
 
 var boxKind = newKind("Box", "box plot", summarizeBoxes, "Color", "Horizontal", "SortByValue", "YRange", "LogY", "FreeY")
@@ -112,7 +112,7 @@ func (s *sketch) boxes(k keys, boxes, outliers result) {
 	s.describe(s.roles.y.label, k)
 	s.skipped(boxes.sum("skipped"), s.roles.y.label, false)
 	s.offLogAxis(boxes, "min")
-	if all := outliers.sum("n"); all > drawn {
+	if all := outliers.sum("n"); all > 1.5*drawn { // a box's tip always has the count
 		s.note("%s in all, drawn as %s where they crowd.", counted(all, "outlier"), counted(drawn, "dot"))
 	}
 }

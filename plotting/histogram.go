@@ -10,7 +10,7 @@ import (
 )
 
 // maxBinBars bounds the bins of all colours and facets together.
-const maxBinBars = 3000
+const maxBinBars = 2500
 
 var (
 	histogramKind = newKind("Histogram", "histogram", summarizeHistogram,
@@ -46,7 +46,7 @@ func summarizeHistogram(c *Chart) (*summary, error) {
 		return nil, err
 	}
 	k := keysOf(r.facet, r.hue)
-	counts, bins, err := c.binning.cut(c.frame.Select(k.selected(r.x.position(r.x.drawable(c.xAxis))+" as x")), k, r.x.t, axis)
+	counts, bins, err := c.binning.cut(c.frame, k, r.x, axis)
 	if err != nil {
 		return nil, err
 	}

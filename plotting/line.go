@@ -103,16 +103,20 @@ type linePoint struct {
 	draw.Point
 	first, last int
 	n           float64
+	// pixel is its place among linePixels, if the rows were reduced to those.
+	pixel float64
 }
 
 func (s *sketch) lines(k keys, r result) error {
 	position := func(row int) float64 { return r.float("x", row)/2 + r.float("last_x", row)/2 }
+	pixel := func(row int) float64 { return r.float("place", row) }
 	if t := s.roles.x.t; !t.IsNumber() && !t.IsTemporal() {
 		x := s.categories(&s.X, r, s.roles.x, nil)
 		if len(x.labels) > maxBars {
 			return fmt.Errorf("%s is text with more than %d values; cast it to a number or a date", x.label, maxBars)
 		}
 		position = func(row int) float64 { return float64(x.of(r, row)) }
+		pixel = position
 	}
 	lines := make([][][]linePoint, len(s.Panels))
 	for facet := range lines {
@@ -121,13 +125,25 @@ func (s *sketch) lines(k keys, r result) error {
 	for row := range r.rows {
 		point := draw.Point{X: position(row), Y: r.float("y", row), Low: r.float("min", row), High: r.float("max", row)}
 		line := &lines[s.facet.of(r, row)][s.hue.of(r, row)]
-		*line = append(*line, linePoint{Point: point, first: row, last: row, n: r.float("n", row)})
+		*line = append(*line, linePoint{Point: point, first: row, last: row, n: r.float("n", row), pixel: pixel(row)})
+	}
+	all := slices.Concat(lines...)
+	for _, points := range all {
+		slices.SortFunc(points, func(a, b linePoint) int { return cmp.Compare(a.X, b.X) })
+	}
+	width := 0.0
+	for count := r.rows; count > maxLinePoints; {
+		width, count = math.Ceil(width*1.3+0.1), 0
+		for _, points := range all {
+			count += len(fuse(points, width))
+		}
 	}
 	reduced := false
 	for facet, series := range lines {
 		for i, points := range series {
-			slices.SortFunc(points, func(a, b linePoint) int { return cmp.Compare(a.X, b.X) })
-			series[i] = fuse(points, (r.rows+maxLinePoints-1)/maxLinePoints)
+			if width > 0 {
+				series[i] = fuse(points, width)
+			}
 			line := draw.Line{Series: i}
 			for _, point := range series[i] {
 				line.Points, reduced = append(line.Points, point.Point), reduced || point.Low < point.High
@@ -143,10 +159,16 @@ func (s *sketch) lines(k keys, r result) error {
 	return nil
 }
 
-// fuse makes one point of each run of that many.
-func fuse(points []linePoint, run int) []linePoint {
+// fuse makes one point of those in each stretch of that many pixels.
+func fuse(points []linePoint, width float64) []linePoint {
 	var fused []linePoint
-	for chunk := range slices.Chunk(points, max(run, 1)) {
+	for len(points) > 0 {
+		end := 1
+		for end < len(points) && math.Floor(points[end].pixel/width) == math.Floor(points[0].pixel/width) {
+			end++
+		}
+		chunk := points[:end]
+		points = points[end:]
 		all := chunk[0]
 		all.X, all.last = all.X/2+chunk[len(chunk)-1].X/2, chunk[len(chunk)-1].last
 		for _, p := range chunk[1:] {

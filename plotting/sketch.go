@@ -182,7 +182,11 @@ func counted(n float64, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return draw.Number(n) + " " + noun + "s"
+	digits := draw.Number(n)
+	if len(digits) == 4 { // Number leaves these alone, as they may be years
+		digits = digits[:1] + "," + digits[1:]
+	}
+	return digits + " " + noun + "s"
 }
 
 // newRamp returns the colour scale that spans some values, of which NaN is none.

@@ -12,8 +12,8 @@ import (
 
 // A page holds at most this many spots, and bytes of their tips.
 const (
-	maxSpots    = 1500
-	maxTipBytes = 120_000
+	maxSpots    = 1200
+	maxTipBytes = 100_000
 )
 
 // spotKind is the CSS class that says how a spot lights up.
