@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"reflect"
 	"slices"
 
@@ -104,7 +105,7 @@ func Equal(a, b Expr) bool {
 		return ok && a.ID == other.ID
 	case *Literal:
 		other, ok := b.(*Literal)
-		same = ok && reflect.DeepEqual(a.Value, other.Value)
+		same = ok && sameValue(a.Value, other.Value)
 	case *Call:
 		other, ok := b.(*Call)
 		same = ok && a.Name == other.Name
@@ -115,6 +116,22 @@ func Equal(a, b Expr) bool {
 		_, same = b.(*Case)
 	}
 	return same && a.Type().Equal(b.Type()) && slices.EqualFunc(Operands(a), Operands(b), Equal)
+}
+
+// sameValue compares floats by their bits, so that NaN is itself and -0 is not 0.
+func sameValue(a, b any) bool {
+	switch a := a.(type) {
+	case float64:
+		other, ok := b.(float64)
+		return ok && math.Float64bits(a) == math.Float64bits(other)
+	case float32:
+		other, ok := b.(float32)
+		return ok && math.Float32bits(a) == math.Float32bits(other)
+	case []any:
+		other, ok := b.([]any)
+		return ok && slices.EqualFunc(a, other, sameValue)
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 // Conjuncts returns the conditions that e joins by AND, in order. A nil e has none.

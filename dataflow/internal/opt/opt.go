@@ -20,6 +20,7 @@ type rule struct {
 var rules = []rule{
 	{"unshare scans", hasShared, unshareScans},
 	{"fold constants", anyPlan, foldConstants},
+	{"drop unused windows", hasWindow, pruneColumns}, // they would stop filters, and ask for order
 	{"drop redundant sorts", hasSort, dropRedundantSorts},
 	{"release order", hasSort | hasWindow | hasJoin, releaseOrder},
 	{"push filters", hasFilter | hasJoin, pushFilters},

@@ -78,7 +78,11 @@ func (s *twoSteps) split(call plan.AggCall, late *plan.Aggregate) plan.Expr {
 		}
 	}
 	twice := func(first, second string, t types.Type) plan.Column {
-		partial, whole := plan.NewColumn(call.Column.Name, t), plan.NewColumn(call.Column.Name, t)
+		name := call.Column.Name
+		if first != call.Name {
+			name += "_" + first
+		}
+		partial, whole := plan.NewColumn(name, t), plan.NewColumn(name, t)
 		s.early.Calls = append(s.early.Calls, plan.AggCall{Column: partial, Name: first, Args: call.Args, Filter: call.Filter})
 		late.Calls = append(late.Calls, plan.AggCall{Column: whole, Name: second, Args: []plan.Expr{partial}})
 		return whole
