@@ -300,3 +300,9 @@ func TestJSON(t *testing.T) {
 	pages := [][]byte{[]byte(`{"rows": [{"a": 1}]}`), []byte(`{"rows": []}`), []byte(`{"rows": [{"a": 2, "b": "x"}]}`)}
 	expect(t, outcome(ctx, files.ReadBytes(ctx, "reply", pages, files.Format("json"), files.Records("rows"))), "a int64, b string\n1|∅\n2|x")
 }
+
+func TestARunErrorNamesTheLine(t *testing.T) {
+	for name, text := range map[string]string{"t.csv": "a\n\"1\n\"\nx\n", "t.jsonl": "{\"a\": \"1\"}\n\n\n{\"a\": \"x\"}"} {
+		expect(t, outcome(ctx, files.Read(ctx, put(t, t.TempDir(), name, text)).Select("a::int")), "error: "+name+" line 4")
+	}
+}

@@ -182,7 +182,7 @@ func TestWorkbooks(t *testing.T) {
 	expect(t, outcome(ctx, files.Excel(ctx, folder+"/1900.xlsx", files.Sheet("Data"), files.Range("C3:D4"))), "n int64, x float64\n1|1.234")
 	expect(t, outcome(ctx, files.Excel(ctx, folder+"/1900.xlsx", files.Sheet("Date"))), `error: no sheet "Date"…Cover`)
 
-	table := tableOf(t, "formula string, id int64, day date", []any{"=1+1", int64(1) << 60, int32(19753)}, []any{"a\x01\r\n_x0041_ ", int64(5), nil})
+	table := tableOf(t, "formula string, id int64, day date", []any{"=1+1", int64(1) << 60, int32(19753)}, []any{"a\x01<&\r\n_x0041_ ", int64(5), nil})
 	write(t, folder+"/out.xlsx", dataflow.FromTable(table))
 	expect(t, peers(t, "cells", folder+"/out.xlsx"), "s '=1+1'\ns '1152921504606846976'\nd datetime.datetime(2024, 1, 31, 0, 0)")
 	expect(t, outcome(ctx, files.Read(ctx, folder+"/out.xlsx", files.Schema(table.Schema))), spell(table))

@@ -81,15 +81,26 @@ func ParseFloat(text []byte) (float64, bool) {
 		scale = end - count - 1
 		count += scale
 	}
-	if end < len(digits) || count == 0 || count > 19 || mantissa > 1<<53 {
+	if end < len(digits) || count == 0 || count > 19 {
 		return parseAnyFloat(text, 64)
 	}
 	// Both operands are exact, so the one rounding of the division is the right one.
 	value := float64(int64(mantissa)) / exactPowers[scale]
+	if mantissa > 1<<53 {
+		value = quotient(mantissa, powersOfTen[scale].Lo)
+	}
 	if negative {
 		value = -value
 	}
 	return value, true
+}
+
+// quotient returns the float that is nearest to a/b. It divides to 62 bits or more, and marks any remainder in the last.
+func quotient(a, b uint64) float64 {
+	aShift, bShift := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
+	a <<= aShift
+	whole, rest := bits.Div64(a>>2, a<<62, b<<bShift)
+	return float64(int64(whole|min(rest, 1))) * math.Float64frombits(uint64(1023-62-aShift+bShift)<<52)
 }
 
 // ParseFloat32 is ParseFloat for the nearest float32.

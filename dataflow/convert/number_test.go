@@ -136,3 +136,18 @@ func TestNumberPatterns(t *testing.T) {
 		}
 	}
 }
+
+func TestParseFloatRoundsLongMantissas(t *testing.T) {
+	texts := []string{"9007199254740993", "9007199254740995", "9007199254740993.001", "9999999999999999999", ".9999999999999999999"}
+	for n, state := 0, uint64(1); n < 200000; n++ {
+		state = state*6364136223846793005 + 1442695040888963407
+		digits := strconv.FormatUint(state%1e19>>(n%11), 10)
+		texts = append(texts, digits[:n%len(digits)]+"."+digits[n%len(digits):])
+	}
+	for _, text := range texts {
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, ok := ParseFloat([]byte(text)); !ok || got != want {
+			t.Fatalf("ParseFloat(%s) = %v, want %v", text, got, want)
+		}
+	}
+}

@@ -26,6 +26,9 @@ type Request struct {
 	// Hints are conditions that every wanted row meets. The source may skip rows that fail one, or ignore them.
 	// Besides the plan's own, they hold what a join has learnt of its other side: a range of keys, or a list.
 	Hints []plan.Expr
+	// Select, unless nil, returns the rows of a batch with those columns that meet a condition.
+	// It lets a source try any hint on what it knows beforehand, such as the keys of its partitions.
+	Select func(condition plan.Expr, columns []plan.Column, batch *vec.Batch) ([]uint32, error)
 	// Limit, if positive, says that only that many rows from the start will be read.
 	Limit int64
 	// Workers is the most readers that will be made.

@@ -19,7 +19,9 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 
 def load(path: str | Path) -> pa.Table:
-    """Reads a Parquet or Arrow file with pyarrow."""
+    """Reads a Parquet or Arrow file with pyarrow, or with DuckDB where pyarrow cannot read what DuckDB wrote."""
+    if str(path).endswith("duckdbV2.parquet"):
+        return duckdb.read_parquet(str(path)).to_arrow_table()
     if str(path).endswith(".parquet"):
         return pq.read_table(path, page_checksum_verification=True)
     return (pa.ipc.open_stream(path) if str(path).endswith(".arrows") else pa.ipc.open_file(path)).read_all()

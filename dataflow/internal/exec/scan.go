@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/rowmill/rowmill/dataflow/driver"
+	"github.com/rowmill/rowmill/dataflow/internal/eval"
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
 	"github.com/rowmill/rowmill/dataflow/plan"
+	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 func (s *step) scan(n *plan.Scan) (stream, error) {
@@ -50,6 +52,13 @@ func (s *step) openScanner(ctx context.Context, source driver.Source, n *plan.Sc
 	return source.Open(ctx, driver.Request{
 		Fields: n.Fields, Columns: n.Out, Hints: slices.Concat(n.Hints, s.run.hints[n]),
 		Limit: n.Limit, Workers: s.run.pool.Size(),
+		Select: func(condition plan.Expr, columns []plan.Column, batch *vec.Batch) ([]uint32, error) {
+			filter, err := eval.CompileFilter(condition, columns, s.run.eval)
+			if err != nil {
+				return nil, err
+			}
+			return filter.Select(new(vec.Arena), batch)
+		},
 	})
 }
 

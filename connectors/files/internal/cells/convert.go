@@ -48,15 +48,15 @@ func (c *Converter) Convert(arena *vec.Arena, cells Cells) (values *vec.Vector, 
 	}
 	c.blankNamedNulls()
 	c.out = arena.New(c.Type, len(cells.Spans))
-	// The short ways pass over whole runs of cells, and know only the plain form.
+	// The short ways take a whole column at once, and know only the plain form.
 	plain := c.Marks.Point != "," && c.Pattern == "" && (!c.QuotedIsText || c.Declared)
 	switch c.Type.Kind {
 	case types.KindInt32:
-		fillBounded(c, short(plain, shortIntegers[int32]), c.int32)
+		fillBounded(c, short(plain, shortNumbers[int32]), c.int32)
 	case types.KindInt64:
-		fillBounded(c, short(plain, shortIntegers[int64]), c.integer)
+		fillBounded(c, short(plain, shortNumbers[int64]), c.integer)
 	case types.KindFloat64:
-		fill(c, short(plain, shortFloats), c.float)
+		fill(c, short(plain, shortNumbers[float64]), c.float)
 	case types.KindFloat32:
 		fill(c, nil, c.float32)
 	case types.KindDecimal:
@@ -73,8 +73,8 @@ func (c *Converter) Convert(arena *vec.Arena, cells Cells) (values *vec.Vector, 
 	return c.out, c.misfits
 }
 
-// shortWay converts cells from the first on for as long as they are of the commonest form, and returns how many.
-type shortWay[T any] func(text []byte, spans []vec.Span, values []T) int
+// shortWay converts the cells of the commonest form, and lists the rows of the others in missed, which is empty.
+type shortWay[T any] func(text []byte, spans []vec.Span, values []T, missed []uint32) []uint32
 
 func short[T any](applies bool, way shortWay[T]) shortWay[T] {
 	if applies {
@@ -84,12 +84,15 @@ func short[T any](applies bool, way shortWay[T]) shortWay[T] {
 }
 
 func fill[T any](c *Converter, way shortWay[T], parse func([]byte) (T, bool)) {
-	values, spans := vec.Values[T](c.out), c.cells.Spans
-	for row := 0; row < len(spans); row++ {
+	values := vec.Values[T](c.out)
+	rows := vec.Alloc[uint32](c.arena, len(values))
+	if way != nil {
+		rows = way(c.cells.Bytes, c.cells.Spans, values, rows[:0])
+	}
+	for i := range rows {
+		row := i
 		if way != nil {
-			if row += way(c.cells.Bytes, spans[row:], values[row:]); row == len(spans) {
-				return
-			}
+			row = int(rows[i])
 		}
 		text, ok := trim(c.cells.At(row)), false
 		if len(text) > 0 && (!c.QuotedIsText || c.Declared || !c.cells.isQuoted(row)) {
@@ -110,19 +113,27 @@ func fillBounded[T int32 | int64](c *Converter, way shortWay[T], parse func([]by
 
 // BoundsOf returns the range of the values that are not null.
 func BoundsOf[T int32 | int64](values []T, nulls []bool) vec.Bounds {
-	low, high := int64(math.MaxInt64), int64(math.MinInt64)
-	if nulls == nil {
-		for _, value := range values {
-			low, high = min(low, int64(value)), max(high, int64(value))
-		}
+	first := 0
+	if nulls != nil {
+		first = slices.Index(nulls, false)
 	}
-	for i, null := range nulls {
-		if !null {
-			low, high = min(low, int64(values[i])), max(high, int64(values[i]))
-		}
-	}
-	if low > high {
+	if first < 0 || len(values) == 0 {
 		return vec.Bounds{}
+	}
+	low, high := int64(values[first]), int64(values[first])
+	for row := 0; row < len(values); {
+		// Few values extend the range, unless they are sorted, so four at a time are tested for lying within it.
+		for width := uint64(high - low); row+4 <= len(values); row += 4 {
+			v := (*[4]T)(values[row:])
+			if uint64(int64(v[0])-low) > width || uint64(int64(v[1])-low) > width || uint64(int64(v[2])-low) > width || uint64(int64(v[3])-low) > width {
+				break
+			}
+		}
+		for end := min(row+8, len(values)); row < end; row++ {
+			if nulls == nil || !nulls[row] {
+				low, high = min(low, int64(values[row])), max(high, int64(values[row]))
+			}
+		}
 	}
 	return vec.Bounds{Known: true, Min: low, Max: high}
 }

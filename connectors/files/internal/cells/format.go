@@ -101,7 +101,7 @@ func isCode(number []byte) bool {
 
 // isLongInteger reports a whole number that a float would change.
 func isLongInteger(number []byte) bool {
-	if len(number) < 16 || !allDigits(number[1:]) || number[0] == '.' {
+	if len(number) < 16 || number[1] == '.' || !allDigits(number[1:]) || number[0] == '.' {
 		return false
 	}
 	n, ok := convert.ParseInt(number)

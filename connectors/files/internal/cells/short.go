@@ -44,87 +44,52 @@ func afterSign(text unsafe.Pointer, span vec.Span) (start, n, negative int) {
 // zeroThenDigit reports a word that starts 00 to 09.
 func zeroThenDigit(word uint64) bool { return word&0xF0FF == 0x3030 }
 
-func shortIntegers[T int32 | int64](bytes []byte, spans []vec.Span, values []T) int {
-	text := unsafe.Pointer(unsafe.SliceData(bytes))
-	values = values[:len(spans)]
-	for i, span := range spans {
-		start, n, negative := afterSign(text, span)
-		word := load(text, start)
-		var value, faults uint64
-		switch {
-		case uint(n-1) < 8:
-			digits := lastDigits(word, n)
-			value, faults = valueOf(digits), notDigits(digits)
-		case uint(n-9) < 8:
-			high, low := lastDigits(word, n-8), load(text, start+n-8)^zeros
-			value, faults = valueOf(high)*1e8+valueOf(low), notDigits(high)|notDigits(low)
-			if uint64(T(value)) != value {
-				return i
-			}
-		default:
-			return i
-		}
-		if faults != 0 || zeroThenDigit(word) && n > 1 {
-			return i
-		}
-		values[i] = T(int64(value) ^ -int64(negative) + int64(negative))
-	}
-	return len(spans)
-}
-
 var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
-func shortFloats(bytes []byte, spans []vec.Span, values []float64) int {
-	text := unsafe.Pointer(unsafe.SliceData(bytes))
-	values = values[:len(spans)]
-	for i, span := range spans {
-		start, n, negative := afterSign(text, span)
+func shortNumbers[T int32 | int64 | float64](text []byte, spans []vec.Span, values []T, missed []uint32) []uint32 {
+	done, missed := shortWide(text, spans, values, missed)
+	return shortPortable(text, spans, values, done, missed)
+}
+
+// shortPortable takes the numbers of up to eight characters after their sign, from a row on.
+func shortPortable[T int32 | int64 | float64](bytes []byte, spans []vec.Span, values []T, from int, missed []uint32) []uint32 {
+	text, isFloat := unsafe.Pointer(unsafe.SliceData(bytes)), T(1)/2 != 0
+	for row := from; row < len(spans); row++ {
+		start, n, negative := afterSign(text, spans[row])
 		word := load(text, start)
-		if n < 1 || zeroThenDigit(word) && n > 1 {
-			return i
+		digits, places := lastDigits(word, n), 0
+		other := notDigits(digits)
+		if point := other >> 7; isFloat && other != 0 && other&(other-1) == 0 && digits&(point*0xFF) == point*('.'^'0') && n > 1 {
+			digits, places, other = digits&(point-1)<<8|digits&-(point<<8), bits.LeadingZeros64(other)/8, 0
 		}
-		if n > 8 {
-			cell := bytes[span.Start():span.End()]
-			value, ok := convert.ParseFloat(cell)
-			if !ok || cell[0] == '+' || value >= 1<<53 || value <= -1<<53 {
-				return i
-			}
-			values[i] = value
+		if other != 0 || uint(n-1) >= 8 || zeroThenDigit(word) && n > 1 {
+			missed = append(missed, uint32(row))
 			continue
 		}
-		digits, places := lastDigits(word, n), 0
-		if other := notDigits(digits); other != 0 {
-			point := other >> 7
-			if other&(other-1) != 0 || digits&(point*0xFF) != point*('.'^'0') || n == 1 {
-				return i
-			}
-			digits = digits&(point-1)<<8 | digits&-(point<<8)
-			places = bits.LeadingZeros64(other) / 8
+		// Both operands of the division are exact, so its one rounding is the right one.
+		if values[row] = T(int64(valueOf(digits))) * T(1-2*negative); isFloat {
+			values[row] /= T(powersOfTen[places&15])
 		}
-		// Both operands are exact, so the one rounding of the division is the right one.
-		values[i] = float64(int64(valueOf(digits))) / powersOfTen[places&15] * float64(1-2*negative)
 	}
-	return len(spans)
+	return missed
 }
 
-func isoDates(text []byte, spans []vec.Span, values []int32) int {
-	for i, span := range spans {
-		days, ok := convert.ParseDate(text[span.Start():span.End()])
-		if !ok {
-			return i
+func isoDates(text []byte, spans []vec.Span, values []int32, missed []uint32) []uint32 {
+	for row, span := range spans {
+		var ok bool
+		if values[row], ok = convert.ParseDate(text[span.Start():span.End()]); !ok {
+			missed = append(missed, uint32(row))
 		}
-		values[i] = days
 	}
-	return len(spans)
+	return missed
 }
 
-func isoTimestamps(text []byte, spans []vec.Span, values []int64) int {
-	for i, span := range spans {
+func isoTimestamps(text []byte, spans []vec.Span, values []int64, missed []uint32) []uint32 {
+	for row, span := range spans {
 		micros, _, shape, ok := convert.ParseWallClock(text[span.Start():span.End()])
-		if !ok || shape&^convert.HasClock != 0 {
-			return i
+		if values[row] = micros; !ok || shape&^convert.HasClock != 0 {
+			missed = append(missed, uint32(row))
 		}
-		values[i] = micros
 	}
-	return len(spans)
+	return missed
 }

@@ -55,7 +55,7 @@ type Cursor interface {
 	Close() error
 }
 
-// Worker reads morsels, of any file, and keeps its buffers from one to the next.
+// Worker reads morsels, of any file, and keeps its buffers from one to the next. It may be a driver.Locator.
 type Worker interface {
 	// Take assigns the next morsel of a file to the worker, or returns io.EOF. One worker at a time calls it.
 	Take(cursor Cursor) error

@@ -8,7 +8,10 @@ import (
 
 	"github.com/rowmill/rowmill/connectors/files/internal/input"
 	"github.com/rowmill/rowmill/connectors/files/internal/spec"
+	"github.com/rowmill/rowmill/dataflow/driver"
+	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
+	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 // nullPartition is how Hive and Spark name the folder of rows whose key is null.
@@ -95,19 +98,55 @@ func (c *pathColumn) infer(allText bool) {
 }
 
 // prune returns the numbers of the files that may hold wanted rows.
-func prune(files int, columns []pathColumn, hints Hints) []int {
+func prune(files int, columns []pathColumn, request driver.Request) []int {
+	hints, known := Hints{request.Hints, request.Columns}, map[string]*pathColumn{}
+	for i := range columns {
+		known[columns[i].Name] = &columns[i]
+	}
 	var wanted []int
 	for i := range files {
-		if hints.Allow(func(name string) (Range, bool) {
-			at := slices.IndexFunc(columns, func(c pathColumn) bool { return c.Name == name })
-			if at < 0 {
+		if len(known) == 0 || hints.Allow(func(name string) (Range, bool) {
+			if known[name] == nil {
 				return Range{}, false
 			}
-			value := columns[at].values[i]
+			value := known[name].values[i]
 			return Range{Min: value, Max: value, AllNull: value == nil, NoNull: value != nil}, true
 		}) {
 			wanted = append(wanted, i)
 		}
 	}
+	for _, hint := range request.Hints {
+		if request.Select != nil && len(known) > 0 && len(wanted) > 0 && !plan.IsVolatile(hint) {
+			wanted = evaluate(hint, wanted, known, request)
+		}
+	}
 	return wanted
+}
+
+// evaluate keeps the files that meet a hint, whatever its functions, if it uses only columns that come from paths.
+func evaluate(hint plan.Expr, wanted []int, known map[string]*pathColumn, request driver.Request) []int {
+	var used []plan.Column
+	batch, complete := &vec.Batch{Len: len(wanted)}, true
+	plan.EachColumn(hint, func(column plan.Column) {
+		at := plan.Position(request.Columns, column.ID)
+		if complete = complete && at >= 0 && known[request.Columns[at].Name] != nil; complete && plan.Position(used, column.ID) < 0 {
+			values := vec.NewBuilder(column.T)
+			for _, file := range wanted {
+				values.Append(known[request.Columns[at].Name].values[file])
+			}
+			used, batch.Columns = append(used, column), append(batch.Columns, values.Finish())
+		}
+	})
+	if !complete {
+		return wanted
+	}
+	rows, err := request.Select(hint, used, batch)
+	if err != nil {
+		return wanted // the filter itself fails if a row of that file reaches it
+	}
+	kept := make([]int, len(rows))
+	for i, row := range rows {
+		kept[i] = wanted[row]
+	}
+	return kept
 }

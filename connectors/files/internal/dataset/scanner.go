@@ -170,3 +170,10 @@ func (r *reader) Read(ctx context.Context, emit func(*vec.Batch) error) error {
 		return emit(&r.out)
 	}))
 }
+
+func (r *reader) Locate(row int) string {
+	if locator, ok := r.worker.(driver.Locator); ok {
+		return locator.Locate(row)
+	}
+	return r.source.files[r.file.index].Path
+}

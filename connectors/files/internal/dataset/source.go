@@ -159,7 +159,7 @@ func (s *Source) Version(context.Context) (string, error) {
 func (s *Source) Open(ctx context.Context, request driver.Request) (driver.Scanner, error) {
 	hints := Hints{conditions: request.Hints, columns: request.Columns}
 	known := s.current()
-	wanted := prune(len(s.files), known.paths, hints)
+	wanted := prune(len(s.files), known.paths, request)
 	known, err := s.refresh(ctx, known, wanted)
 	if err != nil {
 		return nil, err

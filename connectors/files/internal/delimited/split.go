@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/rowmill/rowmill/connectors/files/internal/cells"
 	"github.com/rowmill/rowmill/connectors/files/internal/dataset"
@@ -220,9 +221,12 @@ func (g *grid) Column(arena *vec.Arena, index int) (cells.Cells, error) {
 
 // gather takes the span between two neighbouring ends out of each row.
 func gather(spans []vec.Span, ends []uint32, width int) {
-	for row, at := 0, 0; row < len(spans); row, at = row+1, at+width {
-		pair := (*[2]uint32)(ends[at:])
-		spans[row] = vec.NewSpan(int(pair[0]+1), int(pair[1]-pair[0]-1))
+	_ = ends[(len(spans)-1)*width+1] // the one bounds check
+	first, stride := unsafe.Pointer(&ends[0]), 4*width
+	for row := range spans {
+		pair := (*[2]uint32)(unsafe.Add(first, row*stride))
+		start := pair[0] + 1
+		spans[row] = vec.NewSpan(int(start), int(pair[1]-start))
 	}
 }
 

@@ -1,13 +1,17 @@
 package excel
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/klauspost/compress/zip"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/rowmill/rowmill/connectors/files/internal/output"
@@ -19,107 +23,120 @@ import (
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
-// sink holds the rows until the commit, so that too many of them are refused before any work is spent on them.
+const sheetPart = "xl/worksheets/sheet1.xml"
+
+// sink streams the rows into a workbook that excelize made empty.
+// Its own writer would cut floats to 15 digits, and put the rows in a temporary file.
 type sink struct {
 	target  output.Target
-	table   vec.Table
-	sheet   string
-	header  bool
+	archive *zip.Writer
+	sheet   *bufio.Writer
+	schema  types.Schema
+	// letters names each column, and styles has the number formats of dates and times.
+	letters []string
+	styles  map[types.Kind]int
 	rows    int
-	formats map[types.Kind]int
+	line    []byte
 }
 
 // NewSink returns a sink that writes one sheet. A value that a cell's number could not hold exactly is written as text.
 func NewSink(target output.Target, root plan.Node, options *spec.Options, _ int) (driver.Sink, error) {
-	s := &sink{target: target, table: vec.Table{Schema: plan.Schema(root)}, sheet: cmp.Or(options.Sheet, "Sheet1")}
-	if s.header = spec.Or(options.Header, true); s.header {
-		s.rows++
+	s := &sink{target: target, archive: zip.NewWriter(target), schema: plan.Schema(root), styles: map[types.Kind]int{}}
+	if len(s.schema) == 0 || len(s.schema) > excelize.MaxColumns {
+		return nil, fmt.Errorf("a sheet holds 1 to %d columns, and the frame has %d", excelize.MaxColumns, len(s.schema))
 	}
-	if n := len(s.table.Schema); n > excelize.MaxColumns {
-		return nil, fmt.Errorf("a sheet holds %d columns, and the frame has %d", excelize.MaxColumns, n)
+	if err := s.start(cmp.Or(options.Sheet, "Sheet1")); err != nil {
+		return nil, err
 	}
-	return s, nil
+	header := &vec.Batch{Len: 1}
+	s.line = []byte(`<?xml version="1.0" encoding="UTF-8"?><worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><cols>`)
+	for i, field := range s.schema {
+		letter, _ := excelize.ColumnNumberToName(i + 1)
+		s.letters, header.Columns = append(s.letters, letter), append(header.Columns, vec.Repeat(types.String, field.Name, 1))
+		// A column that is too narrow shows a date as #####.
+		width := max(12, min(40, len(field.Name)+2), map[types.Kind]int{types.KindTimestamp: 20}[field.Type.Kind])
+		s.line = fmt.Appendf(s.line, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, width)
+	}
+	if _, err := s.sheet.Write(append(s.line, "</cols><sheetData>"...)); err != nil || !spec.Or(options.Header, true) {
+		return s, err
+	}
+	return s, s.add(header)
 }
 
-func (s *sink) Abort() { s.target.Abort() }
-
-func (s *sink) NewWriter() driver.Writer {
-	return driver.Each(func(batch *vec.Batch) error {
-		if s.rows += batch.Len; s.rows > excelize.TotalRows {
-			return fmt.Errorf("a sheet holds %d rows with its header, and the frame has more; write CSV or Parquet, or use Limit", excelize.TotalRows)
-		}
-		s.table.Batches = append(s.table.Batches, batch)
-		return nil
-	}).NewWriter()
-}
-
-func (s *sink) Commit(ctx context.Context) error {
+// start copies all parts of an empty workbook but its sheet, and opens that.
+func (s *sink) start(name string) (err error) {
 	book := excelize.NewFile()
 	defer book.Close()
-	if err := book.SetSheetName(book.GetSheetName(0), s.sheet); err != nil {
-		return fmt.Errorf("the sheet %q: %w", s.sheet, err)
+	if err := book.SetSheetName(book.GetSheetName(0), name); err != nil {
+		return fmt.Errorf("the sheet %q: %w", name, err)
 	}
-	s.formats = map[types.Kind]int{}
-	for _, kind := range []types.Kind{types.KindDate, types.KindTime, types.KindTimestamp} {
-		format := map[types.Kind]string{types.KindDate: "yyyy-mm-dd", types.KindTime: "hh:mm:ss", types.KindTimestamp: "yyyy-mm-dd hh:mm:ss"}[kind]
-		var err error
-		if s.formats[kind], err = book.NewStyle(&excelize.Style{CustomNumFmt: &format}); err != nil {
+	kinds := []types.Kind{types.KindDate, types.KindTime, types.KindTimestamp}
+	for i, format := range []string{"yyyy-mm-dd", "hh:mm:ss", "yyyy-mm-dd hh:mm:ss"} {
+		if s.styles[kinds[i]], err = book.NewStyle(&excelize.Style{CustomNumFmt: &format}); err != nil {
 			return err
 		}
 	}
-	stream, err := book.NewStreamWriter(s.sheet)
+	empty, err := book.WriteToBuffer()
 	if err != nil {
 		return err
 	}
-	if err := s.writeRows(ctx, stream); err != nil {
+	parts, err := zip.NewReader(strings.NewReader(empty.String()), int64(empty.Len()))
+	for i := 0; err == nil && i < len(parts.File); i++ {
+		if parts.File[i].Name != sheetPart {
+			err = s.archive.Copy(parts.File[i])
+		}
+	}
+	if err != nil {
 		return err
 	}
-	if err := book.Write(s.target); err != nil {
+	sheet, err := s.archive.Create(sheetPart)
+	s.sheet = bufio.NewWriterSize(sheet, 64<<10)
+	return err
+}
+
+func (s *sink) NewWriter() driver.Writer { return driver.Each(s.add).NewWriter() }
+func (s *sink) Abort()                   { s.target.Abort() }
+
+func (s *sink) Commit(context.Context) error {
+	_, err := s.sheet.WriteString("</sheetData></worksheet>")
+	if err = cmp.Or(err, s.sheet.Flush(), s.archive.Close()); err != nil {
 		return err
 	}
 	return s.target.Commit()
 }
 
-func (s *sink) writeRows(ctx context.Context, stream *excelize.StreamWriter) error {
-	const timestampWidth = 20 // a column that is too narrow shows a date as #####
-	values, line := make([]any, len(s.table.Schema)), 1
-	for i, field := range s.table.Schema {
-		if values[i] = field.Name; field.Type.IsTemporal() {
-			if err := stream.SetColWidth(i+1, i+1, timestampWidth); err != nil {
-				return err
+func (s *sink) add(batch *vec.Batch) (err error) {
+	if s.rows+batch.Len > excelize.TotalRows {
+		return fmt.Errorf("a sheet holds %d rows with its header, and the frame has more; write CSV or Parquet, or use Limit", excelize.TotalRows)
+	}
+	for row := 0; row < batch.Len && err == nil; row++ {
+		s.rows++
+		number := strconv.Itoa(s.rows)
+		s.line = append(s.line[:0], `<row r="`+number+`">`...)
+		for i, v := range batch.Columns {
+			if v.IsNull(row) {
+				continue
+			}
+			if s.line, err = s.appendCell(append(s.line, `<c r="`+s.letters[i]+number+`"`...), v, row); err != nil {
+				return fmt.Errorf("column %q, row %d of the sheet: %w", s.schema[i].Name, s.rows, err)
 			}
 		}
+		_, err = s.sheet.Write(append(s.line, "</row>"...))
 	}
-	next := func() error {
-		line++
-		return cmp.Or(stream.SetRow(fmt.Sprint("A", line-1), values), ctx.Err())
-	}
-	if s.header {
-		if err := next(); err != nil {
-			return err
-		}
-	}
-	for _, batch := range s.table.Batches {
-		for row := range batch.Len {
-			for i, v := range batch.Columns {
-				var err error
-				if values[i], err = s.cell(v, row); err != nil {
-					return fmt.Errorf("column %q, row %d of the sheet: %w", s.table.Schema[i].Name, line, err)
-				}
-			}
-			if err := next(); err != nil {
-				return err
-			}
-		}
-	}
-	return stream.Flush()
+	return err
 }
 
-// cell returns a value for the stream writer, to which a string is always text and never a formula.
-func (s *sink) cell(v *vec.Vector, row int) (any, error) {
+// appendCell finishes a cell. It never writes a formula, so text stays text whatever it starts with.
+func (s *sink) appendCell(dst []byte, v *vec.Vector, row int) ([]byte, error) {
 	value := v.Value(row)
-	if exact, ok := s.exactly(v.Type, value); ok {
-		return exact, nil
+	serial, isSerial := serialOf(v.Type, value)
+	switch {
+	case v.Type.Kind == types.KindBool:
+		return append(dst, map[any]string{false: ` t="b"><v>0</v></c>`, true: ` t="b"><v>1</v></c>`}[value]...), nil
+	case isSerial:
+		return fmt.Appendf(dst, ` s="%d"><v>%v</v></c>`, s.styles[v.Type.Kind], serial), nil
+	case v.Type.IsNumber() && fitsCell(value):
+		return append(convert.AppendText(append(dst, "><v>"...), v, row), "</v></c>"...), nil
 	}
 	text := convert.Text(v.Type, value)
 	if v.Type.IsNested() {
@@ -128,57 +145,49 @@ func (s *sink) cell(v *vec.Vector, row int) (any, error) {
 	if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars {
 		return nil, fmt.Errorf("a cell holds %d characters, and the text has more", excelize.TotalCellChars)
 	}
-	return escapeControls(text), nil
+	return append(append(append(dst, ` t="inlineStr"><is><t xml:space="preserve">`...), escape(text)...), "</t></is></c>"...), nil
 }
 
-// escapeControls spells the characters that XML cannot hold in the way that Excel does.
-func escapeControls(text string) string {
-	isControl := func(r rune) bool { return r < ' ' && r != '\n' && r != '\t' && r != '\r' || r == 0xFFFE || r == 0xFFFF }
-	if !strings.ContainsFunc(text, isControl) {
-		return text
-	}
-	var escaped strings.Builder
-	for _, r := range text {
-		if isControl(r) {
-			fmt.Fprintf(&escaped, "_x%04X_", r)
-		} else {
-			escaped.WriteRune(r)
+// needsEscape matches XML's own marks, the characters that it cannot hold, and what looks like Excel's escape of one.
+var needsEscape = regexp.MustCompile(`[&<>\x00-\x08\x0B-\x1F\x{FFFE}\x{FFFF}]|_x[[:xdigit:]]{4}`)
+
+func escape(text string) string {
+	return needsEscape.ReplaceAllStringFunc(text, func(found string) string {
+		first := []rune(found)[0]
+		if strings.ContainsRune("&<>\r", first) {
+			return fmt.Sprintf("&#%d;", first)
 		}
-	}
-	return escaped.String()
+		return fmt.Sprintf("_x%04X_%s", first, found[len(string(first)):])
+	})
 }
 
-// exactly returns a value as a number, a date or a bool, if a cell can hold it as one without change.
-func (s *sink) exactly(t types.Type, value any) (any, bool) {
+func fitsCell(number any) bool {
 	const mostDigits = 15
-	switch value := value.(type) {
-	case nil, bool:
-		return value, true
+	switch number := number.(type) {
 	case float32:
-		return value, !math.IsNaN(float64(value)) && !math.IsInf(float64(value), 0)
+		return fitsCell(float64(number))
 	case float64:
-		return value, !math.IsNaN(value) && !math.IsInf(value, 0)
-	case types.Int128:
-		return convert.DecimalToFloat(value, int(t.Scale)), convert.FitsDecimal(value, mostDigits)
-	case int32:
-		if t.Kind == types.KindDate {
-			return s.serial(t, int64(value)*types.MicrosPerDay)
-		}
-		return value, true
+		return !math.IsNaN(number) && !math.IsInf(number, 0)
 	case int64:
-		if t.IsTemporal() {
-			return s.serial(t, value)
-		}
-		return value, convert.FitsDecimal(convert.Widen(value), mostDigits)
+		return fitsCell(convert.Widen(number))
+	case types.Int128:
+		return convert.FitsDecimal(number, mostDigits)
 	}
-	return nil, false
+	return true
 }
 
-func (s *sink) serial(t types.Type, micros int64) (any, bool) {
+// serialOf returns a date or a time as Excel's count of days, if that can hold it.
+func serialOf(t types.Type, value any) (float64, bool) {
+	micros, _ := value.(int64)
+	if days, isDate := value.(int32); isDate {
+		micros = int64(days) * types.MicrosPerDay
+	}
 	days, _ := convert.SplitTimestamp(micros)
-	fits := micros%1000 == 0 && t.Zone == "" && days >= march1900 && days <= convert.Days(9999, 12, 31)
+	fits := t.IsTemporal() && t.Zone == "" && micros%1000 == 0 && days >= march1900 && days <= lastDay
 	if t.Kind != types.KindTime {
 		micros -= int64(epoch1900) * types.MicrosPerDay
 	}
-	return excelize.Cell{StyleID: s.formats[t.Kind], Value: float64(micros) / float64(types.MicrosPerDay)}, fits
+	return float64(micros) / float64(types.MicrosPerDay), fits
 }
+
+var lastDay = convert.Days(9999, 12, 31)

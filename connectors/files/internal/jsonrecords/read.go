@@ -192,7 +192,8 @@ type worker struct {
 	parser   parser
 	name     []byte
 	builders []*vec.Builder
-	rows     int
+	// starts has where each row of the batch starts in the block.
+	starts []int
 	// places has the position on the tape of each column's value, plus one.
 	places []int
 }
@@ -204,12 +205,12 @@ func (w *worker) Read(ctx context.Context, emit func(*vec.Batch) error) error {
 		if surprise, declared := w.addRow(); surprise != "" {
 			return w.explain(ctx, fmt.Sprintf("%s line %d, %s", w.Path(), w.LineAt(start), surprise), declared)
 		}
-		if w.rows++; w.rows == vec.BatchRows {
+		if w.starts = append(w.starts, start); len(w.starts) == vec.BatchRows {
 			return w.flush(emit)
 		}
 		return nil
 	})
-	if err != nil || w.rows == 0 {
+	if err != nil || len(w.starts) == 0 {
 		return err
 	}
 	return w.flush(emit)
@@ -267,7 +268,7 @@ func (w *worker) explain(ctx context.Context, surprise string, declared bool) er
 }
 
 func (w *worker) flush(emit func(*vec.Batch) error) error {
-	batch := &vec.Batch{Len: w.rows}
+	batch := &vec.Batch{Len: len(w.starts)}
 	for _, builder := range w.builders {
 		batch.Columns = append(batch.Columns, builder.View())
 	}
@@ -275,6 +276,10 @@ func (w *worker) flush(emit func(*vec.Batch) error) error {
 	for _, builder := range w.builders {
 		builder.Reset()
 	}
-	w.rows = 0
+	w.starts = w.starts[:0]
 	return err
+}
+
+func (w *worker) Locate(row int) string {
+	return fmt.Sprintf("%s line %d", w.Path(), w.LineAt(w.starts[row]))
 }

@@ -75,7 +75,7 @@ func newLeaf(index int, column *schema.Column, asArrow arrow.DataType, t types.T
 	case parquet.Types.Double:
 		l.stored = types.Float64
 	case parquet.Types.Int96:
-		l.width, l.lift = 12, liftingBytes(t, fromInt96)
+		l.t, l.width, l.lift = types.Timestamp, 12, liftingBytes(types.Timestamp, fromInt96)
 		return l
 	default:
 		if column.PhysicalType() == parquet.Types.FixedLenByteArray {

@@ -42,6 +42,7 @@ func (w *worker) judge(grid Grid, flaws []Flaw) (*vec.Batch, error) {
 			good = append(good, uint32(row))
 		}
 	}
+	w.kept = good
 	return w.out.Take(&w.arena, good), nil
 }
 

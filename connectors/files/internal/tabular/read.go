@@ -97,6 +97,9 @@ type worker struct {
 	converters []*cells.Converter
 	values     []*vec.Vector
 	out        vec.Batch
+	// grid is what is being emitted, and kept its rows that are, unless all are.
+	grid Grid
+	kept []uint32
 }
 
 func (w *worker) Take(c dataset.Cursor) error {
@@ -111,6 +114,7 @@ func (w *worker) Read(ctx context.Context, emit func(*vec.Batch) error) error {
 			return err
 		}
 		w.out = vec.Batch{Len: grid.Len(), Columns: w.values[:min(len(w.Fields), len(w.values))]}
+		w.grid, w.kept = grid, nil
 		batch, err := w.judge(grid, flaws)
 		if err != nil || batch.Len == 0 {
 			return err
@@ -164,4 +168,15 @@ func describe(format cells.Format) string {
 		return fmt.Sprintf("%s of the form %s", format.Type, format.Pattern)
 	}
 	return format.Type.String()
+}
+
+func (w *worker) Locate(row int) string {
+	if w.table.options.BadRows == spec.OnlyRejects {
+		return ""
+	}
+	if w.kept != nil {
+		row = int(w.kept[row])
+	}
+	line, _ := w.grid.Record(row)
+	return fmt.Sprintf("%s line %d", w.Path(), line)
 }
