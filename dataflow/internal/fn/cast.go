@@ -61,8 +61,7 @@ func toText(from types.Type) kernel {
 }
 
 // parsing is the kernel that reads each string, trimmed.
-func parsing[T any](to types.Type, parse func([]byte) (T, bool)) kernel {
-	reason := notA(to)
+func parsing[T any](reason string, parse func([]byte) (T, bool)) kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
 		v, out := resultOf[T](j)
 		for i, span := range args[0].Spans() {
@@ -81,21 +80,21 @@ func parsing[T any](to types.Type, parse func([]byte) (T, bool)) kernel {
 func fromText(to types.Type) kernel {
 	switch to.Kind {
 	case types.KindBool:
-		return parsing(to, convert.ParseLooseBool)
+		return parsing(notA(to), convert.ParseLooseBool)
 	case types.KindInt32:
-		return via(parsing(to, parseRounded), types.Int64, narrowInt)
+		return via(parsing(notA(to), parseRounded), types.Int64, narrowInt)
 	case types.KindInt64:
-		return parsing(to, parseRounded)
+		return parsing(notA(to), parseRounded)
 	case types.KindFloat32:
-		return parsing(to, convert.ParseFloat32)
+		return parsing(notA(to), convert.ParseFloat32)
 	case types.KindFloat64:
-		return parsing(to, convert.ParseFloat)
+		return parsing(notA(to), convert.ParseFloat)
 	case types.KindDecimal:
-		return parsing(to, func(text []byte) (types.Int128, bool) {
+		return parsing(notA(to), func(text []byte) (types.Int128, bool) {
 			return convert.ParseDecimal(text, int(to.Precision), int(to.Scale))
 		})
 	case types.KindDate:
-		return parsing(to, func(text []byte) (int32, bool) {
+		return parsing(notA(to), func(text []byte) (int32, bool) {
 			if days, ok := convert.ParseDate(text); ok {
 				return days, true
 			}
@@ -103,7 +102,7 @@ func fromText(to types.Type) kernel {
 			return dayOf(wall), ok
 		})
 	case types.KindTime:
-		return parsing(to, func(text []byte) (int64, bool) {
+		return parsing(notA(to), func(text []byte) (int64, bool) {
 			if clock, ok := convert.ParseTime(text); ok {
 				return clock, true
 			}
@@ -112,9 +111,9 @@ func fromText(to types.Type) kernel {
 		})
 	case types.KindTimestamp:
 		zone := convert.ZoneOf(to)
-		return parsing(to, func(text []byte) (int64, bool) { return convert.ParseInZone(text, zone) })
+		return parsing(notA(to), func(text []byte) (int64, bool) { return convert.ParseInZone(text, zone) })
 	case types.KindInterval:
-		return parsing(to, convert.ParseInterval)
+		return parsing(notA(to), convert.ParseInterval)
 	case types.KindBinary:
 		return textToBinary
 	}

@@ -1,0 +1,54 @@
+package regex
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func pattern(t *rapid.T, depth int) string {
+	var text strings.Builder
+	for range rapid.IntRange(0, 3).Draw(t, "parts") {
+		atom := rapid.SampledFrom([]string{"a", "b", "ab", "é", ".", "[^a]", `\w`, `\b`, "^", "$", "(?m:$)", "(?i:K)", "(", "(", "(?:"}).Draw(t, "atom")
+		if atom == "(" || atom == "(?:" {
+			if depth < 2 {
+				atom += pattern(t, depth+1) + "|" + pattern(t, depth+1)
+			}
+			atom += ")"
+		}
+		text.WriteString(atom + rapid.SampledFrom([]string{"", "", "*", "+", "?", "*?", "+?", "{2}"}).Draw(t, "count"))
+	}
+	return text.String()
+}
+
+func agree(t interface{ Fatalf(string, ...any) }, pattern, text string) {
+	m, err := Compile(pattern)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	var got [][]int
+	m.Each([]byte(text), func(groups []int) bool {
+		got = append(got, slices.Clone(groups))
+		return true
+	})
+	if want := m.FindAllStringSubmatchIndex(text, -1); !reflect.DeepEqual(got, want) {
+		t.Fatalf("%q in %.60q: got %v, want %v", pattern, text, got, want)
+	}
+}
+
+func TestAgreesWithRegexp(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		for range 20 {
+			agree(t, pattern(t, 0), rapid.StringOfN(rapid.SampledFrom([]rune("aab é\nk\u212a")), 0, 40, -1).Draw(t, "text"))
+		}
+	})
+}
+
+func TestPatternsThatBacktrackBadly(t *testing.T) {
+	for _, pattern := range []string{`(a+)+[bc]`, `(a|aa)*$`, `(a*)*`, `a*a*a*a*[bc]`} {
+		agree(t, pattern, strings.Repeat("a", 20_000)+"!")
+	}
+}
