@@ -13,7 +13,7 @@ const Module = "github.com/rowmill/rowmill"
 
 // Source holds every package that a compiled cell can depend on.
 //
-//go:embed go.mod go.sum [cdp][oal][nto]* kernel/nb kernel/internal/[^s]*
+//go:embed go.mod go.sum connectors dataflow plotting kernel/nb kernel/internal/[^s]*
 var Source embed.FS
 
 // BuildRoot returns the module's directory as the compiler recorded it. A plugin loads only if it records the same.

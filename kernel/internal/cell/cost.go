@@ -120,9 +120,9 @@ func feedsEngine(code *Code, call *ast.CallExpr) bool {
 		return false
 	}
 	return slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
-		// The engine's own options are functions too, but of named types.
-		_, isFunction := types.Unalias(code.Info.TypeOf(arg)).(*types.Signature)
-		return isFunction
+		// Options are functions of named types, and a function that returns a Frame only builds a plan.
+		sig, ok := types.Unalias(code.Info.TypeOf(arg)).(*types.Signature)
+		return ok && !slices.ContainsFunc(Results(sig.Results()), CanBreak)
 	})
 }
 

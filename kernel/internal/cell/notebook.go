@@ -162,3 +162,6 @@ func (n *Notebook) Define(name string, t types.Type) *Binding {
 
 // Own returns what cells have declared a name to be, or nil.
 func (n *Notebook) Own(name string) *Binding { return n.names[name] }
+
+// Binding returns what a function or type declares, or nil if its name is blank.
+func (d *Decl) Binding() *Binding { return d.Refs[d.Info.Defs[d.Name()]] }

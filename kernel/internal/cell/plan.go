@@ -19,8 +19,10 @@ func (n *Notebook) Check(ctx context.Context, source *cellrt.Source) (*Unit, err
 	}
 	p := &plan{notebook: n, cell: cell, imports: map[string]*Binding{},
 		woken: map[string]bool{}, failed: map[string]Problems{}, dropped: map[*part]string{}}
-	if err := p.load(ctx); err != nil {
-		return nil, err
+	for _, spec := range cell.imports {
+		if err := p.load(ctx, spec); err != nil {
+			return nil, err
+		}
 	}
 	return p.settle()
 }
@@ -39,26 +41,24 @@ type plan struct {
 	dropped map[*part]string    // methods that do not fit the new definition of their type, and why
 }
 
-func (p *plan) load(ctx context.Context) error {
-	for _, spec := range p.cell.imports {
-		pkg, err := p.notebook.importer(ctx, spec.path)
-		if err != nil {
-			return &ImportError{spec.place, spec.path, err}
-		}
-		switch spec.name {
-		case "_":
-			p.blank = append(p.blank, spec.path)
-		case ".":
-			for _, name := range pkg.Scope().Names() {
-				if object := pkg.Scope().Lookup(name); object.Exported() {
-					p.imports[name] = &Binding{Kind: Package, Object: object}
-				}
+func (p *plan) load(ctx context.Context, spec importSpec) error {
+	pkg, err := p.notebook.importer(ctx, spec.path)
+	if err != nil {
+		return &ImportError{spec.place, spec.path, err}
+	}
+	switch spec.name {
+	case "_":
+		p.blank = append(p.blank, spec.path)
+	case ".":
+		for _, name := range pkg.Scope().Names() {
+			if object := pkg.Scope().Lookup(name); object.Exported() {
+				p.imports[name] = &Binding{Kind: Package, Object: object}
 			}
-		case "":
-			p.imports[pkg.Name()] = p.notebook.packageBinding(pkg.Name(), pkg)
-		default:
-			p.imports[spec.name] = p.notebook.packageBinding(spec.name, pkg)
 		}
+	case "":
+		p.imports[pkg.Name()] = p.notebook.packageBinding(pkg.Name(), pkg)
+	default:
+		p.imports[spec.name] = p.notebook.packageBinding(spec.name, pkg)
 	}
 	return nil
 }

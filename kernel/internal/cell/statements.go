@@ -77,6 +77,15 @@ func DeclaredBy(s ast.Stmt) []*ast.Ident {
 	return names
 }
 
+// Expressions returns the identifiers as expressions.
+func Expressions(names []*ast.Ident) []ast.Expr {
+	list := make([]ast.Expr, len(names))
+	for i, name := range names {
+		list[i] = name
+	}
+	return list
+}
+
 func (a *attempt) lastExpression() ast.Expr {
 	if n := len(a.unit.Statements); n > 0 && a.cell.calls == 0 {
 		if s, ok := a.unit.Statements[n-1].(*ast.ExprStmt); ok {

@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"reflect"
 
+	"github.com/rowmill/rowmill/kernel/internal/cell"
 	"github.com/rowmill/rowmill/kernel/internal/cellrt"
 )
 
@@ -128,10 +129,7 @@ func (f *function) declaration(decl *ast.GenDecl) {
 			if decl.Tok == token.CONST {
 				continue
 			}
-			names := make([]ast.Expr, len(spec.Names))
-			for i, name := range spec.Names {
-				names[i] = name
-			}
+			names := cell.Expressions(spec.Names)
 			if spec.Values == nil {
 				f.assignValues(names, make([]operand, len(names)))
 			} else {

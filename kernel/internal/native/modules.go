@@ -56,6 +56,14 @@ func (c *Compiler) Import(ctx context.Context, path string) (archive string, dep
 	return p.Export, p.Deps, nil
 }
 
+// ModuleFiles holds rowmill's go.mod and go.sum, with whatever the notebook's imports have added to them.
+func (c *Compiler) ModuleFiles() fs.FS {
+	if c.modules.dir == "" {
+		return rowmill.Source
+	}
+	return os.DirFS(c.modules.dir)
+}
+
 // IsLocal reports whether a package is in one of the user's modules, and so may have been edited.
 func (c *Compiler) IsLocal(path string) bool {
 	return slices.ContainsFunc(c.modules.local, func(root string) bool { return within(path, root) })

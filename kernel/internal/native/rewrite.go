@@ -52,7 +52,7 @@ func (r *rewriter) render(node ast.Node) string {
 		r.guard(node.Body)
 		text = r.splice(node)
 	case *ast.ValueSpec:
-		r.checkAssigned(expressions(node.Names), node.Values)
+		r.checkAssigned(cell.Expressions(node.Names), node.Values)
 		text = r.splice(node)
 	default:
 		text = r.splice(node)
@@ -64,14 +64,6 @@ func (r *rewriter) render(node ast.Node) string {
 }
 
 func (r *rewriter) splice(node ast.Node) string { return r.Splice(node, r.render) }
-
-func expressions(names []*ast.Ident) []ast.Expr {
-	list := make([]ast.Expr, len(names))
-	for i, name := range names {
-		list[i] = name
-	}
-	return list
-}
 
 // guard starts a function with what it needs: a check of the stack if it can recurse, its run if it can loop.
 func (r *rewriter) guard(body *ast.BlockStmt) {

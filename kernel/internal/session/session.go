@@ -106,7 +106,7 @@ func (s *Session) Close() error {
 func Toolchain() (string, error) { return native.New(false).GoCommand() }
 
 func (s *Session) importPackage(ctx context.Context, path string) (*types.Package, error) {
-	if pkg, err := s.catalog.Import(path); !errors.Is(err, symbols.ErrUnknown) && !s.compiler.IsLocal(path) {
+	if pkg, err := s.catalog.Import(path); ctx.Err() != nil || !errors.Is(err, symbols.ErrUnknown) && !s.compiler.IsLocal(path) {
 		return pkg, err
 	}
 	name, deps, err := s.compiler.Import(ctx, path)
