@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package simd
 
 // Each Wide function does the start of a job with vector instructions, and says how many values it has done.
