@@ -3,6 +3,7 @@ package kernel
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/rowmill/rowmill/kernel/internal/display"
@@ -39,6 +40,10 @@ func (s *server) execute(ctx context.Context, m *wire.Message) (reply content, a
 	if err := json.Unmarshal(m.Content, &request); err != nil {
 		return nil, nil, err
 	}
+	if s.asksToLeave(request.Code) {
+		leave := content{"source": "ask_exit", "keepkernel": false}
+		return content{"execution_count": s.count, "payload": []any{leave}, "user_expressions": content{}}, nil, nil
+	}
 	var metadata struct{ CellID string }
 	s.report(json.Unmarshal(m.Metadata, &metadata))
 	s.forgetCell(metadata.CellID)
@@ -67,6 +72,16 @@ func (s *server) execute(ctx context.Context, m *wire.Message) (reply content, a
 		values[name] = s.evaluate(ctx, source)
 	}
 	return content{"execution_count": s.count, "payload": []any{}, "user_expressions": values}, nil, nil
+}
+
+// asksToLeave recognises the words with which a console's user expects to end it.
+func (s *server) asksToLeave(code string) bool {
+	word := strings.TrimSpace(code)
+	if word != "exit" && word != "quit" {
+		return false
+	}
+	_, declared := s.shell.Session.Lookup(word)
+	return !declared
 }
 
 // begin returns a context that the stop button cancels. It outlives the run, for the goroutines that the run starts.

@@ -80,8 +80,10 @@ func (c *control) open(comms *host.Comms) (*model, error) {
 	if c.model != nil {
 		return c.model, nil
 	}
-	// By default a label longer than a few letters is cut off.
-	look := newState(controlsModule, c.style, state{"description_width": "initial"})
+	look := newState(controlsModule, c.style, nil)
+	if c.field != "" {
+		look["description_width"] = "initial" // or a label of more than a few letters is cut off
+	}
 	look["_view_module"], look["_view_name"] = baseModule.name, "StyleView"
 	style, err := openModel(comms, look, listener{})
 	if err != nil {
