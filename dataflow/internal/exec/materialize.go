@@ -32,6 +32,9 @@ func Materialize(ctx context.Context, root plan.Node) (driver.Source, *Stats, er
 		}
 		return err
 	})
+	if stats.PeakMemory > 16<<20 {
+		spill.Trim() // or the process would seem to hold the table twice
+	}
 	if stats.Rows = []int64{store.Rows()}; err != nil {
 		return nil, stats, err
 	}

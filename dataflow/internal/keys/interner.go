@@ -123,6 +123,7 @@ func (in *Interner) lookUp(arena *vec.Arena, v *vec.Vector, insert bool) []uint3
 	}
 	remaining := in.slots.guess(arena, ids, words)
 	if !exact {
+		in.slots.seekAll(ids, words, remaining)
 		in.verify(ids, v)
 		remaining = missingRows(arena, ids)
 	}

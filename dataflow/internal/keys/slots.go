@@ -92,6 +92,13 @@ func (s *slots) seek(word uint64) *slot {
 	return &s.table[at]
 }
 
+// seekAll gives each of some rows the id in the first slot that has its word, or Missing.
+func (s *slots) seekAll(ids []uint32, words []uint64, rows []uint32) {
+	for _, row := range rows {
+		ids[row] = s.seek(words[row]).above - 1
+	}
+}
+
 func (s *slots) release(region *spill.Region) {
 	spill.Release(region, s.table)
 	s.table = nil

@@ -242,7 +242,7 @@ func (t *Table) wideHashes(arena *vec.Arena, packed [][]uint64) []uint64 {
 
 func (t *Table) lookUpWide(arena *vec.Arena, ids []uint32, packed [][]uint64, insert bool) {
 	hashes := t.wideHashes(arena, packed)
-	t.slots.guess(arena, ids, hashes)
+	t.slots.seekAll(ids, hashes, t.slots.guess(arena, ids, hashes))
 	for i, words := range packed {
 		known := t.words[i]
 		for row, id := range ids {

@@ -89,6 +89,9 @@ func (p *blockPool) put(block []byte) {
 	p.sweeper.Reset(idleTime)
 }
 
+// Trim gives the memory that is kept for later runs back to the system.
+func Trim() { blocks.sweep() }
+
 func (p *blockPool) sweep() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
