@@ -81,7 +81,7 @@ func Redact(url string) string { return profiles.Redact(url) }
 
 func resolve(ctx context.Context, url string) (profile profiles.Profile, login route.Login, err error) {
 	if strings.ContainsAny(url, ":=@") {
-		return profiles.Profile{Name: Redact(url), URL: url}, login, nil
+		return profiles.Profile{Name: labelOf(url), URL: url}, login, nil
 	}
 	if profile, err = profiles.Find(url); err != nil {
 		return profile, login, fmt.Errorf("%w; %s", err, urlForms)
@@ -90,6 +90,18 @@ func resolve(ctx context.Context, url string) (profile profiles.Profile, login r
 		login.Password, err = profile.Password.Fetch(ctx, "password for "+profile.Name)
 	}
 	return profile, login, err
+}
+
+// labelOf returns a short name for a database, without secrets or settings.
+func labelOf(url string) string {
+	if text, isODBC := strings.CutPrefix(url, "odbc:"); isODBC && odbc.Summary(text) != "" {
+		return "odbc:" + odbc.Summary(text)
+	}
+	label := Redact(url)
+	if strings.Contains(label, "://") {
+		label, _, _ = strings.Cut(strings.Replace(label, ":"+profiles.Mask+"@", "@", 1), "?")
+	}
+	return label
 }
 
 const urlForms = "a URL starts with odbc:, postgres:// or sqlite:"

@@ -24,6 +24,8 @@ const sniffRows = 1000
 type source struct {
 	db    *DB
 	title string
+	// name is a table's, in parts.
+	name []string
 	// rows is an estimate, or negative.
 	rows   int64
 	layout atomic.Pointer[layout]
@@ -78,6 +80,9 @@ func (s *source) describe(ctx context.Context, conn *session, stored sqlgen.Stor
 	if l.described, l.sealed, err = s.db.columnsOf(ctx, conn, stored); err != nil {
 		return err
 	}
+	if err := s.declare(ctx, conn, l.described); err != nil {
+		return err
+	}
 	same := func(a, b route.Column) bool { return a.Name == b.Name && a.Native == b.Native && a.Type.Equal(b.Type) }
 	if old := s.layout.Load(); old != nil && slices.EqualFunc(old.described, l.described, same) {
 		s.edit(func(kept *layout) { kept.changes = l.changes })
@@ -100,6 +105,29 @@ func (s *source) describe(ctx context.Context, conn *session, stored sqlgen.Stor
 	}
 	s.layout.Store(l)
 	_, err = s.sniff(ctx, conn, sniffRows)
+	return err
+}
+
+// declare replaces a generic driver's names for a table's types by the server's own.
+func (s *source) declare(ctx context.Context, conn *session, columns []route.Column) error {
+	d := s.db.dialect
+	if s.name == nil || !s.db.server.Generic || d.Declarations == "" {
+		return nil
+	}
+	args := []string{"null", "null"}
+	for i := range min(len(s.name), len(args)) {
+		literal, err := d.AppendString(nil, s.name[len(s.name)-1-i])
+		if err != nil {
+			return err
+		}
+		args[i] = string(literal)
+	}
+	declared, err := conn.texts(ctx, dialect.Fill(d.Declarations, args...))
+	if len(declared) == len(columns) {
+		for i := range columns {
+			columns[i].Native = declared[i][0]
+		}
+	}
 	return err
 }
 

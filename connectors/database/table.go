@@ -62,7 +62,7 @@ func (db *DB) table(ctx context.Context, conn *session, name []string) (*source,
 	if err != nil {
 		return nil, err
 	}
-	table := &source{db: db, title: strings.Join(name, ".") + " in " + db.label, rows: -1}
+	table := &source{db: db, name: name, title: strings.Join(name, ".") + " in " + db.label, rows: -1}
 	if err := table.describe(ctx, conn, sqlgen.Stored{SQL: quoted}); err != nil {
 		return nil, err
 	}

@@ -77,7 +77,9 @@ func (w *write) aim(ctx context.Context) (err error) {
 	w.direct = w.exists && d.Transactions != dialect.NoTransactions && (w.settings.extend || !renames)
 	w.target = route.Target{Table: w.quoted, Schema: slices.Clone(w.schema)}
 	if w.exists && (w.settings.extend || !renames) {
-		err = w.match(existing)
+		if err = (&source{db: w.db, name: w.name}).declare(ctx, w.conn, existing); err == nil {
+			err = w.match(existing)
+		}
 	} else {
 		err = nil
 	}

@@ -66,7 +66,7 @@ func MariaDB(t T) Maria {
 	s.run(append(append([]string{Program(t, "mariadb-install-db")}, options...), "--skip-test-db", "--skip-name-resolve", "--auth-root-authentication-method=socket")...)
 	setUp := fmt.Sprintf("create database if not exists %s;\ngrant all on %[1]s.* to '%s'@'127.0.0.1' identified by '%s';\n", s.Database, s.User, s.Password)
 	s.command = append(append([]string{server}, options...), "--bind-address=127.0.0.1", "--port="+strconv.Itoa(s.Port), "--skip-name-resolve",
-		"--socket="+s.path("socket"), "--default-time-zone=-05:00", "--init-file="+s.write("setup.sql", setUp))
+		"--socket="+s.path("socket"), "--default-time-zone=-05:00", "--character-set-server=utf8mb4", "--init-file="+s.write("setup.sql", setUp))
 	s.ready, s.quit = "ready for connections", os.Kill
 	s.Start()
 	return Maria{s}

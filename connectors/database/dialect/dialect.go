@@ -80,6 +80,9 @@ type Storage struct {
 	Natives map[string]Native
 	// Declared, unless nil, replaces Natives for a server whose type names are free text.
 	Declared func(name string) Native
+	// Declarations lists the type names of the table {0} in the schema {1}, which are strings or null,
+	// since a generic driver may report only a part of them.
+	Declarations string
 	// Sniff gives the name, as types.Parse reads it, of the type of a value in a loose column, or null.
 	Sniff string
 	// Regular holds, for a server that does not enforce types, a test that a value is stored as the templates assume.

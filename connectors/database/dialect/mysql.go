@@ -33,7 +33,7 @@ var MySQL = Modern.Derive(func(d *Dialect) {
 
 	mysqlCollation(d, "utf8mb4_0900_bin")
 	d.Functions.Set("{0} + {1}", "+(int64,int64)", "+(float64,float64)", "+(decimal,decimal)")
-	d.Functions.Set("{0} - {1}", "-(int64,int64)", "-(float64,float64)", "-(decimal,decimal)")
+	d.Functions.Set("{0} - {1}", "-(int64,natural)", "-(float64,float64)", "-(decimal,decimal)")
 	d.Functions.Set("{0} * {1}", "*(int64,int64)", "*(float64,float64)")
 	d.Functions.Set("cast({0} as {type})", "cast(int|float32|decimal,float64)", "cast(int|date,string)", "cast(date,timestamp)", "cast(timestamp,date|time)")
 	d.Functions.Add(Templates{
@@ -44,11 +44,13 @@ var MySQL = Modern.Derive(func(d *Dialect) {
 		"greatest(int|float64|decimal|string|date|timestamp,any)": "coalesce(greatest({0<}, {1<}), {0<}, {1<})",
 		"least(int|float64|decimal|string|date|timestamp,any)":    "coalesce(least({0<}, {1<}), {0<}, {1<})",
 
-		"/(float64,float64)":         "{0} / nullif({1}, 0)",
-		"//(int64,int64)":            "{0} div nullif({1}, 0)",
-		"%(int64,int64)":             "{0} % nullif({1}, 0)",
-		"floor_div(int64,positive)":  "{0} div {1} - ({0} % {1} < 0)",
-		"neg(int64|decimal)":         "0 - {0}",
+		"/(float64,float64)":        "{0} / nullif({1}, 0)",
+		"//(int64,int64)":           "{0} div nullif({1}, 0)",
+		"%(int64,int64)":            "{0} % nullif({1}, 0)",
+		"floor_div(int64,positive)": "{0} div {1} - ({0} % {1} < 0)",
+		// Subtracting the least integer from 0 would wrap around.
+		"-(int64,int64)":             "{0} + {1} * -1",
+		"neg(int64|decimal)":         "{0} * -1",
 		"neg(float64)":               "- {0}",
 		"abs(int64|float64|decimal)": "abs({0})",
 		"ceil(float64)":              "ceil({0})",

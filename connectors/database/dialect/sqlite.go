@@ -29,12 +29,13 @@ func sqlitePart(format string) string {
 // SQLite serves both the embedded engine and its ODBC driver. Dates and times are ISO text, and instants are in UTC.
 var SQLite = Modern.Derive(func(d *Dialect) {
 	d.Name, d.Title, d.Products = "sqlite", "SQLite", []string{"sqlite"}
+	d.Session = []string{"pragma full_column_names = off", "pragma short_column_names = on"}
 	d.OneSession, d.Brackets = true, true
-	// A name in double quotes that matches no column would be taken for a string.
-	d.Quote, d.HexString = "`", "cast(x'{0}' as text)"
-	d.Literals.Set("'{0}'", "date", "time", "timestamp", "instant")
+	d.HexString = "cast(x'{0}' as text)"
+	d.Literals.Set("'{0}'", "decimal", "date", "time", "timestamp", "instant")
 	d.Literals.Add(Templates{
-		"true": "1", "false": "0", "inf": "9e999", "-inf": "-9e999", "binary": "x'{0}'", "typed null": "null", "decimal": "",
+		"true": "1", "false": "0", "inf": "9e999", "-inf": "-9e999", "binary": "x'{0}'", "typed null": "null",
+		"interval": "'{0} months {1} days {2} microseconds'",
 	})
 	d.Types.Add(Templates{
 		"null": "text", "int32": "int32", "int64": "integer", "float32": "float32", "float64": "real", "string": "text",
@@ -42,7 +43,7 @@ var SQLite = Modern.Derive(func(d *Dialect) {
 	})
 	// A decimal column stores floats, unless the name of its type holds the word text.
 	d.WideDecimal, d.ExactDigits = "decimal_text({p},{s})", 15
-	d.Declared = sqliteDeclared
+	d.Declared, d.Declarations = sqliteDeclared, "select lower(type) from pragma_table_xinfo({0}, {1}) where hidden <> 1"
 	d.Sniff = "case typeof({0}) when 'integer' then 'int64' when 'real' then 'float64' else typeof({0}) end"
 	const fraction = "(length({0}) = {1} or substr({0}, {1} + 1) glob '.[0-9][0-9][0-9][0-9][0-9][0-9]' and substr({0}, {1} + 1) <> '.000000')"
 	d.Regular.Set("typeof({0}) = 'integer'", "int32", "int64")
@@ -54,8 +55,7 @@ var SQLite = Modern.Derive(func(d *Dialect) {
 	})
 	d.AsText.Set("case typeof({0}) when 'real' then printf('%!.20e', {0}) else {0} end", "float32", "float64")
 	d.AsText["decimal"] = "case typeof({0}) when 'real' then printf('%!.15g', {0}) else {0} end"
-	d.AsText["string"] = "case when instr({0}, char(0)) then json_extract('0', 'the driver would cut text at a NUL; use a sqlite: URL') " +
-		"when typeof({0}) = 'real' and {0} <> cast(cast({0} as text) as real) then printf('%!.17g', {0}) else cast({0} as text) end"
+	d.AsText["string"] = "case when instr({0}, char(0)) then json_extract('0', 'the driver would cut text at a NUL; use a sqlite: URL') else cast({0} as text) end"
 	d.AsText["binary"] = "case when {0} is not null then '\\x' || hex({0}) end"
 
 	for _, forms := range []Templates{d.Equality, d.Ordering} {
@@ -108,7 +108,7 @@ var SQLite = Modern.Derive(func(d *Dialect) {
 	d.Aggregates.Add(Templates{
 		"sum(int)":     "sum({distinct}{0}){over}",
 		"sum(float64)": sqliteReal("sum({distinct}{0}){over}", "count({0}){over} > 0"),
-		"avg(int)":     "avg({distinct}{0}){over}",
+		"avg(int)":     "cast(sum({distinct}{0}){over} as real) / count({distinct}{0}){over}",
 		"avg(float64)": sqliteReal("avg({distinct}{0}){over}", "count({0}){over} > 0"),
 		"any(bool)":    "max({0}){over}",
 		"all(bool)":    "min({0}){over}",

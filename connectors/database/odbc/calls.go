@@ -99,7 +99,7 @@ const (
 
 // The attributes (Attr…), kinds of information (Info…) and fields of a column (Field…) that are used.
 const (
-	AttrNoScan         = 2
+	AttrCursorType     = 6
 	AttrParamStatus    = 20
 	AttrParamSetSize   = 22
 	AttrRowStatus      = 25

@@ -30,13 +30,17 @@ func (m *Manager) Open(ctx context.Context, text string, login route.Login) (rou
 		text = "DSN=" + text
 	}
 	type outcome struct {
-		conn *conn
+		conn threadConn
 		err  error
 	}
 	// Nothing cancels a login, so one that outlasts ctx is left to end by itself.
 	done := make(chan outcome)
 	go func() {
-		c, err := m.connect(text, login)
+		c := threadConn{thread: newThread()}
+		var err error
+		if c.conn, err = on(c.thread, func() (*conn, error) { return m.connect(text, login) }); err != nil {
+			close(c.thread)
+		}
 		select {
 		case done <- outcome{c, err}:
 		case <-ctx.Done():
@@ -131,8 +135,6 @@ func (c *conn) info(kind uint16) string {
 	return fromWide(text)
 }
 
-func (c *conn) Server() route.Server { return c.server }
-
 // failure returns the error of the latest call on a handle, marked if the session has ended.
 func (c *conn) failure(kind int16, handle Handle) error {
 	failure := c.diagnose(kind, handle, c.narrowCalls)
@@ -177,7 +179,7 @@ func (c *conn) Exec(ctx context.Context, sql string) (changed int64, err error) 
 	return changed, err
 }
 
-func (c *conn) Query(ctx context.Context, sql string) (route.Rows, error) {
+func (c *conn) Query(ctx context.Context, sql string) (*rows, error) {
 	s, err := c.run(ctx, sql)
 	if err != nil {
 		return nil, err
@@ -220,7 +222,7 @@ func (c *conn) Tables(ctx context.Context) ([]route.Table, error) {
 		return nil, err
 	}
 	defer rows.Close()
-	want := make(types.Schema, len(rows.Columns()))
+	want := make(types.Schema, len(rows.described))
 	for i := range want {
 		want[i].Type = types.String
 	}
@@ -239,11 +241,11 @@ func (c *conn) Tables(ctx context.Context) ([]route.Table, error) {
 	}
 }
 
-func (c *conn) Begin(context.Context) error {
+func (c *conn) Begin() error {
 	return c.check(c.calls.SetConnectAttrW(c.handle, AttrAutocommit, 0, 0))
 }
 
-func (c *conn) End(_ context.Context, commit bool) error {
+func (c *conn) End(commit bool) error {
 	completion := int16(rollback)
 	if commit {
 		completion = 0

@@ -24,7 +24,7 @@ type inserter struct {
 	most int
 }
 
-func (c *conn) Load(ctx context.Context, target route.Target) (route.Inserter, error) {
+func (c *conn) Load(ctx context.Context, target route.Target) (*inserter, error) {
 	s, err := c.newStatement()
 	if err != nil {
 		return nil, err
@@ -35,7 +35,8 @@ func (c *conn) Load(ctx context.Context, target route.Target) (route.Inserter, e
 		return nil, err
 	}
 	in := &inserter{statement: s, schema: target.Schema, most: 1024}
-	if c.calls.SetStmtAttrW(s.handle, AttrParamSetSize, uintptr(in.most), 0) != Success {
+	binary := slices.ContainsFunc(in.schema, func(f types.Field) bool { return f.Type.Kind == types.KindBinary })
+	if binary && c.singleBinaries || c.calls.SetStmtAttrW(s.handle, AttrParamSetSize, uintptr(in.most), 0) != Success {
 		in.most = 1
 	}
 	return in, nil
@@ -169,6 +170,3 @@ func (b *buffer) fill(v *vec.Vector) error {
 	}
 	return nil
 }
-
-func (in *inserter) Finish(context.Context) error { return nil }
-func (in *inserter) Close()                       { in.free() }

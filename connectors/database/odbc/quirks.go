@@ -21,6 +21,12 @@ type quirks struct {
 	narrowText bool
 	// onlyText says that the driver's conversions cannot be trusted, so that every value is exchanged as text.
 	onlyText bool
+	// singleBinaries says that it gives every binary in an array of parameters the length of the first.
+	singleBinaries bool
+	// lazyWrites says that a write which starts with WITH never runs, unless its cursor is static.
+	lazyWrites bool
+	// singleRows says that it cannot give a long value again within a block, although it claims to.
+	singleRows bool
 	// fragileFetch says that SQLCancel during a fetch frees what the fetch is using.
 	fragileFetch bool
 	// column, unless nil, corrects the description of a column.
@@ -34,23 +40,29 @@ var knownDrivers = []quirks{
 		settings:   []string{"UseDeclareFetch=1", "Fetch=16384", "BoolsAsChar=0", "LFConversion=0", "ByteaAsLongVarBinary=1", "Protocol=7.4-1"},
 		narrowText: runtime.GOOS != "windows",
 		column: func(column *route.Column, _ int16, _ uint) {
+			if column.Native == "" { // the one type that it has no name for
+				column.Native = "interval"
+			}
 			if column.Type.Equal(types.Decimal(28, 6)) { // what it says of a numeric without a size
 				column.Type, column.Loose = route.DecimalType(0, 0)
 			}
 		},
 	},
 	{
-		names:       []string{"sqlite"},
-		settings:    []string{"BigInt=1", "StepAPI=1", "Timeout=10000", "NoWCHAR=1"},
-		narrowCalls: runtime.GOOS != "windows", narrowText: runtime.GOOS != "windows", onlyText: true,
+		names: []string{"sqlite"},
+		// Without LongNames it cuts a column's name at a point. The dialect turns the table prefixes off again.
+		settings:    []string{"BigInt=1", "StepAPI=1", "Timeout=10000", "NoWCHAR=1", "LongNames=1"},
+		narrowCalls: runtime.GOOS != "windows", narrowText: runtime.GOOS != "windows", onlyText: true, singleBinaries: true, lazyWrites: true,
 		column: func(column *route.Column, _ int16, _ uint) { // it gives an expression one of these names
-			column.Loose = slices.Contains([]string{"varchar", "integer", "double", "blob"}, column.Native)
+			column.Loose = slices.Contains([]string{"varchar", "integer", "double", "blob", "decimal", "numeric"}, column.Native)
 		},
 	},
 	{
-		names:        []string{"maodbc", "mariadb", "myodbc", "mysql"},
-		settings:     []string{"CHARSET=utf8mb4", "NO_CACHE=1", "FORWARDONLY=1"},
-		fragileFetch: true,
+		names: []string{"maodbc", "mariadb", "myodbc", "mysql"},
+		// The option lets the body of a procedure hold semicolons.
+		settings:     []string{"CHARSET=utf8mb4", "OPTION=67108864", "NO_CACHE=1", "FORWARDONLY=1"},
+		narrowText:   runtime.GOOS != "windows",
+		fragileFetch: true, singleRows: true,
 		column: func(column *route.Column, sqlType int16, _ uint) {
 			if sqlType == TypeBit {
 				column.Native = "bit(1)"
@@ -67,6 +79,18 @@ func quirksOf(driver string) quirks {
 		}
 	}
 	return quirks{}
+}
+
+// Summary returns the parts of a connection string that say where it leads, which are no secret.
+func Summary(text string) string {
+	var parts []string
+	settings := settingsOf(text)
+	for _, key := range []string{"dsn", "server", "servername", "host", "database"} {
+		if settings[key] != "" {
+			parts = append(parts, settings[key])
+		}
+	}
+	return strings.Join(parts, "/")
 }
 
 // settingsOf returns the values of a connection string, under its keys in lower case.

@@ -1,6 +1,7 @@
 package odbc
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -72,8 +73,6 @@ func newRows(s *statement) (*rows, error) {
 	return r, nil
 }
 
-func (r *rows) Columns() []route.Column { return columnsOf(r.described) }
-
 func (r *rows) NextResult(ctx context.Context) (more bool, err error) {
 	for i := range r.buffers {
 		r.calls.BindCol(r.handle, uint16(i+1), r.buffers[i].cType, nil, 0, nil)
@@ -104,9 +103,7 @@ func (r *rows) bufferFor(d described, want types.Type) buffer {
 		return buffer{cType: CBit, wanted: 1}
 	case from.IsInteger():
 		return buffer{cType: CInt64, wanted: 8}
-	case from.Kind == types.KindFloat32:
-		return buffer{cType: CFloat, wanted: 4}
-	case from.Kind == types.KindFloat64:
+	case from.IsFloat():
 		return buffer{cType: CDouble, wanted: 8}
 	}
 	return buffer{cType: CChar, wanted: valueWidth}
@@ -119,7 +116,7 @@ func (r *rows) bind() error {
 		rowBytes, varies = rowBytes+r.buffers[i].wanted+8, varies || r.buffers[i].terminator() >= 0
 	}
 	r.block, r.bound = max(1, min(vec.BatchRows, blockBytes/rowBytes)), !varies || r.getData&GetDataBound != 0
-	if !r.bound || varies && r.getData&GetDataInBlock == 0 {
+	if !r.bound || varies && (r.getData&GetDataInBlock == 0 || r.singleRows) {
 		r.block = 1
 	}
 	r.fetched, r.status = keep[int](r.statement, 1), keep[uint16](r.statement, r.block)
@@ -217,10 +214,10 @@ func (r *rows) copyColumn(column int, cells *route.Cells, at, fetched int) (err 
 			cells.SetNull(at + row)
 		case b.cType == CInt64:
 			err = cells.SetInt(at+row, view[int64](b.values)[row])
+		case b.cType == CDouble && r.described[column].Type.Kind == types.KindFloat32: // the driver may have read it from text
+			err = cells.SetFloat(at+row, float64(float32(view[float64](b.values)[row])))
 		case b.cType == CDouble:
 			err = cells.SetFloat(at+row, view[float64](b.values)[row])
-		case b.cType == CFloat:
-			err = cells.SetFloat(at+row, float64(view[float32](b.values)[row]))
 		case b.cType == CBit:
 			err = cells.SetInt(at+row, int64(b.values[row]))
 		default:
@@ -278,6 +275,10 @@ func (r *rows) fetchApart(column, row int) (null bool, err error) {
 			break
 		}
 		r.long = r.long[:len(r.long)+length]
+		// What was cut may end in part of a character, but must otherwise be how the value starts.
+		if cut := b.values[row*b.width:][:b.width-8]; r.bound && !bytes.HasPrefix(r.long, cut) {
+			break
+		}
 		for r.bound && b.wanted < min(len(r.long)+2, widestText) {
 			b.wanted *= 2
 		}

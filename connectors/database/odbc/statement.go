@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -15,6 +16,8 @@ import (
 
 // cancelEvery is how often a cancel is repeated, since one that comes before the server has the statement does nothing.
 const cancelEvery = 250 * time.Millisecond
+
+var writingWords = regexp.MustCompile(`(?i)\b(into|update|delete)\b`)
 
 type statement struct {
 	*conn
@@ -35,6 +38,10 @@ func (c *conn) run(ctx context.Context, sql string) (*statement, error) {
 	s, err := c.newStatement()
 	if err != nil {
 		return nil, err
+	}
+	if c.lazyWrites && writingWords.MatchString(sql) {
+		const static = 3
+		c.calls.SetStmtAttrW(s.handle, AttrCursorType, static, 0)
 	}
 	if err := s.send(ctx, sql, c.calls.ExecDirect, c.calls.ExecDirectW); err != nil {
 		s.free()

@@ -139,6 +139,15 @@ func (w *writer) window(n *plan.Window, ordered bool) (*relation, error) {
 		if followsRows(call) {
 			order = thenBy(keys, r.order)
 		}
+		if follows, listed := positional[call.Name]; listed && !follows && len(order) == 0 { // all rows tie, which some servers refuse
+			first, err := w.literal(&plan.Literal{Value: int64(1), T: types.Int64})
+			if err != nil {
+				return nil, err
+			}
+			first.computed, first.bare = true, ""
+			outputs = append(outputs, output{call.Column, first})
+			continue
+		}
 		over, err := w.over(call, partition, order)
 		if err != nil {
 			return nil, err

@@ -106,6 +106,11 @@ func Select(d *dialect.Dialect, n plan.Node, purpose Purpose, hints ...plan.Expr
 	if !r.hiddenOrder {
 		r = w.narrow(r, hints)
 	}
+	if purpose == FetchGeneric && !r.hiddenOrder && slices.ContainsFunc(r.outputs, func(o output) bool {
+		return o.value.computed && strings.Count(d.AsText.Of(o.column.T), "{0}") > 1
+	}) {
+		r = w.wrap(r, "") // so that the computation is written once
+	}
 	items, taken := make([]string, len(r.outputs)), map[string]bool{}
 	for i, o := range r.outputs {
 		sql, name := o.value.sql, w.freeName(o.column.Name, taken)

@@ -240,7 +240,7 @@ func compareParts(t *testing.T, table twins, e, key string, mayFail bool) {
 		all[i] = i
 	}
 	sift(all)
-	for i := 0; i < len(bad); i += 1 + len(bad)/6 {
+	for i := 0; i < len(bad); i += 1 + len(bad)/(6*max(1, fromEnvironment("ROWMILL_PIPELINES", 0))) {
 		if got, err := collect(t, part(table.remote, bad[i:i+1]).MustPush()); err == nil {
 			_, err = part(table.local, bad[i:i+1]).Collect(t.Context())
 			t.Errorf("%s: the server gives %q where we fail with: %v", e, got, err)

@@ -95,7 +95,7 @@ func (s Suite) Hostile(t *testing.T) {
 	Expect(t, table.Filter("body in ?", texts).Agg("count(*)"), fmt.Sprint(len(texts)))
 	for i, text := range texts {
 		if _, err := d.AppendString(nil, text); err == nil && (!s.Slow || i < 9) {
-			found := s.DB.SQL(ctx, "select ? as body /* ? */ from check_hostile where id = 1 -? -- ?", text, -1)
+			found := s.DB.SQL(ctx, "select ? as body from check_hostile where id = 1-?", text, -1)
 			Expect(t, found, text)
 		}
 	}

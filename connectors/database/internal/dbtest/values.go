@@ -114,7 +114,7 @@ func (s Suite) Types(t *testing.T) {
 	t.Run("copied", func(t *testing.T) { Expect(t, s.load(t, "check_copy", loaded.Filter("id >= 0")).Sort("id"), want...) })
 	t.Run("query", func(t *testing.T) {
 		queried := s.DB.SQL(t.Context(), "select * from check_types order by id")
-		Expect(t, queried.Local().Convert("instant_0 timestamptz"), want...)
+		Expect(t, queried.Local().Convert("instant_0 timestamptz, decimal_0 decimal(12,2), wide_0 decimal(38,10)"), want...)
 	})
 	t.Run("empty", func(t *testing.T) {
 		if empty := s.load(t, "check_copy", local.Limit(0)); !empty.Schema().Equal(local.Schema()) || len(Rows(t, empty)) > 0 {
