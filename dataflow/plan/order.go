@@ -89,7 +89,7 @@ func projectedOrdering(keys []SortKey, items []Named) []SortKey {
 // FollowsOrder reports whether the result of the aggregate with that canonical name depends on the order of its rows.
 func FollowsOrder(aggregate string) bool {
 	switch aggregate {
-	case "first", "last", "first_value", "last_value", "list", "string_agg", "adaptive_histogram":
+	case "first", "last", "list", "string_agg", "adaptive_histogram":
 		return true
 	}
 	return false

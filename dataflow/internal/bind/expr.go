@@ -144,7 +144,7 @@ func (c *clause) call(call *syntax.Call) plan.Expr {
 		return c.window(call)
 	case fn.IsAggregate(call.Name):
 		return c.aggregateCall(call)
-	case fn.IsWindow(call.Name):
+	case fn.IsWindow(call.Name) || composedWindows[call.Name].build != nil:
 		return c.fail(call.Start, "%s needs OVER (…)", call.Name)
 	case call.Distinct || call.Filter != nil || call.OrderBy != nil:
 		c.apply(call.Start, call.Name, c.exprs(call.Args)...) // an unknown name is the likelier fault

@@ -38,6 +38,12 @@ func (c *clause) window(tree *syntax.Call) plan.Expr {
 	case (tree.Distinct || tree.Filter != nil) && fn.IsWindow(tree.Name) && !fn.IsAggregate(tree.Name):
 		return c.fail(tree.Start, "%s takes no DISTINCT or FILTER", tree.Name)
 	}
+	if compose := composedWindows[tree.Name]; compose.build != nil {
+		if len(tree.Args) != compose.args || tree.Distinct || tree.Filter != nil {
+			return c.fail(tree.Start, "%s takes %s, and no DISTINCT or FILTER", tree.Name, [...]string{"no argument", "one argument"}[compose.args])
+		}
+		return c.expr(compose.build(composer{tree, c.definition(tree.Over, 0)}))
+	}
 	c.aggregatesSeen++
 	inside := *c
 	inside.place, inside.takesUnnest = "a window", false

@@ -68,9 +68,9 @@ func needsOrderOf(n plan.Node, input int, matters bool) bool {
 // tellsPeersApart reports whether a call's result depends on the order of the rows that tie in its window.
 func tellsPeersApart(call plan.WindowCall) bool {
 	switch call.Name {
-	case "rank", "dense_rank", "percent_rank", "cume_dist":
+	case "rank", "dense_rank":
 		return false
-	case "row_number", "ntile", "lag", "lead", "nth_value":
+	case "row_number", "ntile", "lag", "lead":
 		return true
 	}
 	whole := call.Frame.Start.Kind == plan.UnboundedPreceding && call.Frame.End.Kind == plan.UnboundedFollowing

@@ -144,7 +144,11 @@ func (p *parser) match(start int, left Expr) Expr {
 		high := p.exprAbove(levelMatch)
 		return &Between{Span: p.since(start), X: left, Low: low, High: high}
 	case p.accept("like"), p.accept("ilike"):
-		return p.operator(start, t.Start, t.key, left, p.exprAbove(levelMatch))
+		args := []Expr{left, p.exprAbove(levelMatch)}
+		if p.accept("escape") {
+			args = append(args, p.exprAbove(levelMatch))
+		}
+		return p.operator(start, t.Start, t.key, args...)
 	case !p.accept("in"):
 		p.unexpected("BETWEEN, IN, LIKE or ILIKE")
 		return left

@@ -97,7 +97,6 @@ var refusals = map[string]string{
 	"select 2 ‸^ 3":                                                  "pow",
 	"select a ‸isnull":                                               "IS NULL",
 	"select a ‸collate nocase":                                       "COLLATE",
-	"select a like 'x' ‸escape '!'":                                  "ESCAPE",
 	"select a not ‸similar to 'x'":                                   "SIMILAR TO",
 	"select a = ‸any (select 1)":                                     "ANY",
 	"select (a‸, b) in (select 1, 2)":                                "row of several",

@@ -41,7 +41,6 @@ var unsupported = map[string]string{
 	"$":           "$ is not supported; a parameter is ? or :name",
 	"asof":        "ASOF JOIN is not supported",
 	"collate":     "COLLATE is not supported; strings compare by their bytes",
-	"escape":      "ESCAPE is not supported; use contains, starts_with or regexp_like",
 	"exclude":     "EXCLUDE is not supported here",
 	"fetch":       "FETCH is not supported; use LIMIT",
 	"for":         "FOR is not supported here",
