@@ -113,8 +113,16 @@ func roundFloats(name string, out, in []float64, places int) {
 		each(out, in, func(x float64) float64 { return whole(x/min(unit, math.MaxFloat64)) * min(unit, math.MaxFloat64) })
 	case name == "round":
 		for i, x := range in[:len(out)] {
-			if out[i] = x; math.Abs(x*unit) < 1<<52 {
-				out[i] = roundHalfAway(float64(x*unit)) / unit
+			scaled := float64(x * unit)
+			nearest := math.RoundToEven(scaled)
+			// The product may have been rounded onto a half that x itself falls short of.
+			if math.Abs(nearest-scaled) == 0.5 {
+				if nearest = math.Trunc(scaled); math.FMA(x, unit, -scaled)*math.Copysign(1, x) >= 0 {
+					nearest += math.Copysign(1, x)
+				}
+			}
+			if out[i] = nearest / unit; !(math.Abs(scaled) < 1<<52) {
+				out[i] = x
 			}
 		}
 	default:

@@ -123,7 +123,10 @@ func notA(t types.Type) string {
 func unifyCompared(exprs []plan.Expr) ([]plan.Expr, error) {
 	exprs = slices.Clone(exprs)
 	anchor := slices.IndexFunc(exprs, func(e plan.Expr) bool { return !isLiteral(e) })
-	if err := adaptLiterals(exprs); err != nil || anchor < 0 {
+	if err := adaptLiterals(exprs); err != nil {
+		return nil, err
+	}
+	if anchor < 0 {
 		return Unify(exprs...)
 	}
 	t := exprs[anchor].Type()
