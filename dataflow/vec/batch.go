@@ -27,7 +27,24 @@ func (b *Batch) Flatten(a *Arena) *Batch {
 }
 
 // Keep returns the same rows with every column Stable.
-func (b *Batch) Keep() *Batch { return b.remake(b.Len, (*Vector).Keep) }
+// Columns that share their codes still do.
+func (b *Batch) Keep() *Batch {
+	var shared, copied [8][]uint32 // the latest codes that were copied
+	next := 0
+	return b.remake(b.Len, func(v *Vector) *Vector {
+		if v.Stable || v.Form != Dictionary || v.Len == 0 {
+			return v.Keep()
+		}
+		for i, codes := range shared {
+			if codes != nil && &codes[0] == &v.Codes[0] {
+				return v.withCodes(copied[i])
+			}
+		}
+		kept := v.Keep()
+		shared[next], copied[next], next = v.Codes, kept.Codes, (next+1)%len(shared)
+		return kept
+	})
+}
 
 func (b *Batch) remake(rows int, change func(*Vector) *Vector) *Batch {
 	out := &Batch{Len: rows, Columns: make([]*Vector, len(b.Columns))}

@@ -114,12 +114,11 @@ func (v *Vector) Keep() *Vector {
 	if v.Form == Constant {
 		return Repeat(v.Type, v.Value(0), v.Len)
 	}
-	out := *v
 	if v.Form == Dictionary {
-		out.Stable, out.Codes, out.Nulls = true, append([]uint32(nil), v.Codes...), append([]bool(nil), v.Nulls...)
-		return &out
+		return v.withCodes(slices.Clone(v.Codes))
 	}
 	if !v.Type.IsNested() && (!hasBytes(v.Type.Kind) || v.Lasting()) {
+		out := *v
 		out.Stable, out.Data, out.Nulls = true, cloneAligned(v.Data, Width(v.Type.Kind)), nil
 		if slices.Contains(v.Nulls, true) {
 			out.Nulls = slices.Clone(v.Nulls)
@@ -131,6 +130,13 @@ func (v *Vector) Keep() *Vector {
 	kept := b.Finish()
 	kept.Bounds, kept.Distinct = v.Bounds, v.Distinct
 	return kept
+}
+
+// withCodes returns a Stable copy of a Dictionary, given a copy of its codes.
+func (v *Vector) withCodes(codes []uint32) *Vector {
+	out := *v
+	out.Stable, out.Codes, out.Nulls = true, codes, append([]bool(nil), v.Nulls...)
+	return &out
 }
 
 // cloneAligned copies values into new memory, which unlike that of make is not zeroed first.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowmill/rowmill/dataflow/internal/agg"
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
+	"github.com/rowmill/rowmill/dataflow/internal/opt"
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/plan"
@@ -28,6 +29,8 @@ type aggregation struct {
 	plan        *agg.Plan
 	selectors   []*selector
 	selectedAt  []int // the column that each selector reads
+
+	expectedRows func() int64
 
 	frozen atomic.Bool
 	parts  *spill.Partitions
@@ -60,6 +63,7 @@ func (s *step) aggregate(n *plan.Aggregate) (stream, error) {
 
 func (s *step) newAggregation(n *plan.Aggregate) (a *aggregation, err error) {
 	a = &aggregation{step: s, node: n, callBinder: callBinder{positionAt: -1}}
+	a.expectedRows = sync.OnceValue(func() int64 { return opt.EstimateRows(n.Input) })
 	keyExprs := namedExprs(n.Keys)
 	a.keyAt, a.keyTypes = a.exprs.addAll(keyExprs), exprTypes(keyExprs)
 	var calls []agg.Call
@@ -224,8 +228,11 @@ const (
 // review freezes the groups if adding to them no longer pays or fits.
 func (l *groupLane) review() error {
 	g, count := l.groups, l.groups.set.Len()
-	if count > cachedGroups && 5*count > 3*l.rows && !g.table.Compact() {
-		l.frozen.Store(true)
+	if count > cachedGroups && 5*count > 3*l.rows {
+		// An array that each key will be found in several times is still the better way.
+		if possible := g.table.Possible(); possible == 0 || l.expectedRows() < 3*possible {
+			l.frozen.Store(true)
+		}
 	}
 	if !l.account.Tight(l.account.Held() / 4) {
 		return nil

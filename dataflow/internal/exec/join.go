@@ -27,10 +27,11 @@ type joiner struct {
 
 // joinInput is what is computed of one input: the columns that are passed on, then any keys that are not among them.
 type joinInput struct {
-	node    plan.Node
-	columns []plan.Column
-	exprs   exprList
-	keyAt   []int
+	node     plan.Node
+	columns  []plan.Column
+	exprs    exprList
+	keyAt    []int
+	passedOn []bool
 }
 
 func (in *joinInput) keysOf(batch *vec.Batch) []*vec.Vector {
@@ -44,6 +45,7 @@ func (s *step) newJoiner(n *plan.Join) *joiner {
 		j.right.columns = readBy(n.Residual, j.right.columns)
 	}
 	j.left.exprs, j.right.exprs = listOf(j.left.columns), listOf(j.right.columns)
+	j.left.passedOn, j.right.passedOn = s.passedOn(j.left.columns), s.passedOn(j.right.columns)
 	for _, key := range n.Keys {
 		j.left.keyAt = append(j.left.keyAt, j.left.exprs.add(key.Left))
 		j.right.keyAt = append(j.right.keyAt, j.right.exprs.add(key.Right))
@@ -140,6 +142,8 @@ type rightSide struct {
 	// matched has a bit for each row that has a partner, from the bit firstRow on. It is nil if that is not needed.
 	matched  []atomic.Uint64
 	firstRow int64
+	// dictionaries, unless nil, gives the entries for views of the columns.
+	dictionaries func() []*vec.Vector
 }
 
 func (side *rightSide) free() {
@@ -153,21 +157,17 @@ func (j *joiner) build(region *spill.Region, chunks []spill.Chunk) (*rightSide, 
 	if err != nil {
 		return nil, j.blame(err)
 	}
-	side := &rightSide{Batch: whole}
+	side := &rightSide{Batch: whole, dictionaries: dictionaries(whole, j.right.passedOn)}
 	if j.keepsRight() {
 		side.matched = spill.Zeroed[atomic.Uint64](region, whole.Len/64+1)
 	}
 	if len(j.node.Keys) == 0 {
-		side.starts = []uint32{0, uint32(whole.Len)}
+		if whole.Len > 1 {
+			side.starts = []uint32{0, uint32(whole.Len)}
+		}
 		return side, nil
 	}
-	if err := j.index(region, side); err != nil {
-		return nil, err
-	}
-	for i := range j.right.columns {
-		whole.Columns[i] = asCodes(region, whole.Columns[i])
-	}
-	return side, nil
+	return side, j.index(region, side)
 }
 
 // index fills the side's table, and groups its rows by key.
@@ -188,19 +188,6 @@ func (j *joiner) index(region *spill.Region, side *rightSide) error {
 		side.rows[place] = uint32(row)
 	}
 	return nil
-}
-
-// asCodes makes a small string column a Dictionary, so that later steps work once for each right row.
-func asCodes(region *spill.Region, v *vec.Vector) *vec.Vector {
-	const mostRows, mostBytes = 64 << 10, 4 << 20
-	if v.Form != vec.Flat || !spill.IsText(v.Type) || v.Len == 0 || v.Len > mostRows || spill.Footprint(v) > mostBytes {
-		return v
-	}
-	values := *v
-	values.Nulls, values.Distinct = nil, false
-	dict := values.Keep()
-	region.Charge(spill.Footprint(dict))
-	return &vec.Vector{Type: v.Type, Form: vec.Dictionary, Len: v.Len, Nulls: v.Nulls, Codes: keys.Sequence(nil, 0, v.Len), Dict: dict}
 }
 
 func (j *joiner) probing(left stream, side *rightSide) stream {

@@ -6,6 +6,7 @@ import (
 	"github.com/rowmill/rowmill/dataflow/internal/eval"
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -43,12 +44,9 @@ func (j *joiner) newProber(leftWidth int) (p *prober, err error) {
 func (p *prober) finder(side *rightSide) func(left *vec.Batch) []uint32 {
 	if side.table == nil {
 		return func(left *vec.Batch) []uint32 {
-			ids, id := vec.Alloc[uint32](&p.arena, left.Len), uint32(0)
-			if side.Len == 0 {
-				id = keys.Missing
-			}
-			for row := range ids {
-				ids[row] = id
+			ids := vec.Alloc[uint32](&p.arena, left.Len)
+			if clear(ids); side.Len == 0 {
+				missFrom(ids, 0)
 			}
 			return ids
 		}
@@ -137,9 +135,12 @@ func (p *prober) emitPairs(left *vec.Batch, leftRows []uint32, all bool, side *r
 		return nil
 	}
 	out := &vec.Batch{Len: left.Len, Columns: left.Columns[:p.leftWidth]}
-	if all {
+	switch {
+	case all:
 		out = p.picker.slice(out, 0, left.Len)
-	} else {
+	case p.worthViews(len(leftRows)):
+		out = p.picker.takeViews(out, leftRows, p.left.passedOn)
+	default:
 		out = p.picker.take(out, leftRows)
 	}
 	if err := p.limit.add(int64(out.Len)); err != nil {
@@ -166,16 +167,24 @@ func (p *prober) appendRight(to []*vec.Vector, side *rightSide, rows []uint32) [
 			absent[i], rows[i] = row == keys.Missing, row&^uint32(int32(row)>>31)
 		}
 	}
-	for _, v := range side.Columns[:len(p.right.columns)] {
-		if side.Len == 1 && absent == nil {
+	var entries []*vec.Vector
+	if side.dictionaries != nil && p.worthViews(len(rows)) {
+		entries = side.dictionaries()
+	}
+	for i, v := range side.Columns[:len(p.right.columns)] {
+		switch {
+		case side.Len == 1 && absent == nil:
 			v = arena.Header(*v.Flatten(arena))
 			v.Form, v.Len, v.Distinct = vec.Constant, len(rows), false
-		} else if v = v.Take(arena, rows); v.Nulls == nil {
+		case entries != nil && entries[i] != nil:
+			v = viewOf(arena, entries[i], v.Nulls, rows)
+		default:
+			v = v.Take(arena, rows)
+		}
+		if v.Nulls == nil {
 			v.Nulls = absent
-		} else {
-			for i, null := range absent {
-				v.Nulls[i] = v.Nulls[i] || null
-			}
+		} else if absent != nil {
+			simd.Or(v.Nulls, v.Nulls, absent)
 		}
 		to = append(to, v)
 	}

@@ -54,7 +54,7 @@ func (s *step) keepInMemory(store *spill.Store, root plan.Node) (driver.Source, 
 		t, parts := table.Schema[i].Type, spill.Column(batches, i)
 		column := s.asDictionary(t, parts, whole.Len)
 		if column == nil {
-			column = (*spill.Region)(nil).Concat(t, parts)
+			column = (*spill.Region)(nil).Concat(t, parts).Flatten(nil)
 			column.Bounds = keys.Bounds(column)
 			column.MarkLasting()
 		} else {

@@ -60,6 +60,8 @@ type run struct {
 	pool    *sched.Pool
 	budget  *spill.Budget
 
+	roots      []plan.Node
+	uses       map[plan.ColumnID]int
 	steps      map[plan.Node]*step
 	outputStep step
 	shared     map[plan.Node]*sharedNode
@@ -73,7 +75,7 @@ func newRun(ctx context.Context, roots []plan.Node) *run {
 	if settings.Workers <= 0 {
 		settings.Workers = runtime.GOMAXPROCS(0)
 	}
-	r := &run{started: time.Now(), steps: map[plan.Node]*step{}}
+	r := &run{started: time.Now(), roots: roots, steps: map[plan.Node]*step{}}
 	r.knobs, _ = ctx.Value(knobsKey{}).(Knobs)
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.eval = eval.Run{Now: r.started}

@@ -59,15 +59,18 @@ func (t *Table) Size() int64 { return t.region.Size() }
 // Free gives back the table's memory, after which it may not be used.
 func (t *Table) Free() { t.region.Free() }
 
-// Compact reports whether so few keys are possible that they are found in an array, or will be if many more come.
-func (t *Table) Compact() bool {
+// Possible returns the number of keys that the ranges seen so far allow, or 0 if they are too many for an array.
+func (t *Table) Possible() int64 {
 	const mostBits = 24
+	if t.layout.bits > mostBits || t.options.ConstantHash {
+		return 0
+	}
 	for _, c := range t.columns {
 		if c.interner != nil && c.interner.native == nil && c.interner.Len() > t.count/2 {
-			return false
+			return 0
 		}
 	}
-	return t.layout.bits <= mostBits && !t.options.ConstantHash
+	return 1 << t.layout.bits
 }
 
 // Reset empties the table, and keeps its memory and what it has learnt of the ranges.

@@ -36,18 +36,17 @@ func blockSize(bytes int) int {
 	return (bytes + step - 1) / step * step
 }
 
-// get returns a block, and whether it is known to be zero. Idle blocks never take the pool far past
-// the most that was lent at once, nor past limit.
+// get returns a block, and whether it is known to be zero.
 func (p *blockPool) get(bytes int, limit int64) (block []byte, zero bool) {
 	size := blockSize(bytes)
 	p.mu.Lock()
-	p.lent += int64(size)
-	p.peak = max(p.peak, p.lent)
 	if len(p.idle[size]) > 0 {
 		defer p.mu.Unlock()
-		return p.pop(size), false
+		block = p.pop(size)
+		p.lend(size, limit)
+		return block, false
 	}
-	p.trim(min(p.peak+p.peak/4+(8<<20), limit-limit/4) - p.lent)
+	p.lend(size, limit)
 	p.mu.Unlock()
 	block, err := mapMemory(size)
 	if err != nil {
@@ -60,6 +59,28 @@ func (p *blockPool) get(bytes int, limit int64) (block []byte, zero bool) {
 		preferHugePages(block)
 	}
 	return block, true
+}
+
+// grow returns a larger block with the same contents, which replaces the old one, if that is cheaper than a copy.
+func (p *blockPool) grow(block []byte, bytes int, limit int64) []byte {
+	size := blockSize(bytes)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(block) < 2*hugePage || len(p.idle[size]) > 0 {
+		return nil
+	}
+	grown := growMemory(block, size)
+	if grown != nil {
+		p.lend(size-len(block), limit)
+	}
+	return grown
+}
+
+// lend counts fresh memory. Idle blocks never take the pool far past the most that was lent at once, nor near limit.
+func (p *blockPool) lend(bytes int, limit int64) {
+	p.lent += int64(bytes)
+	p.peak = max(p.peak, p.lent)
+	p.trim(min(p.peak+p.peak/4+(8<<20), limit-limit/4) - p.lent)
 }
 
 func (p *blockPool) pop(size int) []byte {

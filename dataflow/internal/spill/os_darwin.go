@@ -8,3 +8,5 @@ func machineMemory() int64 {
 }
 
 func preferHugePages([]byte) {}
+
+func growMemory([]byte, int) []byte { return nil }

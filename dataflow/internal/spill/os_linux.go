@@ -45,3 +45,9 @@ func withinCgroups(root fs.FS, total int64) int64 {
 
 // preferHugePages makes fresh memory cheaper to touch, and random access to it faster. It is only advice.
 func preferHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) }
+
+// growMemory extends a mapping by moving its pages rather than their contents. It returns nil if it cannot.
+func growMemory(memory []byte, size int) []byte {
+	grown, _ := unix.Mremap(memory, size, unix.MREMAP_MAYMOVE)
+	return grown
+}

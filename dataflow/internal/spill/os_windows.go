@@ -20,6 +20,8 @@ func machineMemory() int64 {
 
 func preferHugePages([]byte) {}
 
+func growMemory([]byte, int) []byte { return nil }
+
 func mapMemory(size int) ([]byte, error) {
 	address, err := windows.VirtualAlloc(0, uintptr(size), windows.MEM_COMMIT|windows.MEM_RESERVE, windows.PAGE_READWRITE)
 	if err != nil {

@@ -136,15 +136,19 @@ func Zeroed[T any](r *Region, n int) []T {
 
 // Release frees what one call of Alloc returned ahead of the rest, if it is large.
 func Release[T any](r *Region, values []T) {
-	if r == nil || cap(values)*sizeOf[T]() < minBlock {
-		return
-	}
-	start := (*byte)(unsafe.Pointer(unsafe.SliceData(values)))
-	if i := slices.IndexFunc(r.blocks, func(block []byte) bool { return &block[0] == start }); i >= 0 {
+	if i := r.blockOf(View[byte](values[:cap(values)])); i >= 0 {
 		r.Charge(-len(r.blocks[i]))
 		blocks.put(r.blocks[i])
 		r.blocks = slices.Delete(r.blocks, i, i+1)
 	}
+}
+
+// blockOf returns the position of the block that memory has to itself, or -1.
+func (r *Region) blockOf(memory []byte) int {
+	if r == nil || len(memory) < minBlock {
+		return -1
+	}
+	return slices.IndexFunc(r.blocks, func(block []byte) bool { return &block[0] == &memory[0] })
 }
 
 // Room returns values with space for that many more. If they have to move, their old memory is released.
@@ -152,7 +156,15 @@ func Room[T any](r *Region, values []T, more int) []T {
 	if len(values)+more <= cap(values) {
 		return values
 	}
-	moved := Alloc[T](r, max(len(values)+more, 2*cap(values)))[:len(values)]
+	size := max(len(values)+more, 2*cap(values))
+	if i := r.blockOf(View[byte](values[:cap(values)])); i >= 0 {
+		if block := blocks.grow(r.blocks[i], size*sizeOf[T](), r.account.budget.limit); block != nil {
+			r.Charge(len(block) - len(r.blocks[i]))
+			r.blocks[i] = block
+			return View[T](block)[:len(values):size]
+		}
+	}
+	moved := Alloc[T](r, size)[:len(values)]
 	copy(moved, values)
 	Release(r, values)
 	return moved
