@@ -8,6 +8,7 @@ import (
 	"github.com/rowmill/rowmill/dataflow/convert"
 	"github.com/rowmill/rowmill/dataflow/internal/fn"
 	"github.com/rowmill/rowmill/dataflow/plan"
+	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
@@ -160,11 +161,11 @@ func (n *node) link(changesByRow bool) {
 	n.values = make([]*vec.Vector, len(n.args))
 	for _, arg := range n.args {
 		n.cost = min(n.cost+arg.cost, maxCost)
-		switch {
-		case arg.source == nil:
+		switch source := arg.sourceForCallers(); {
+		case source == nil:
 		case n.source == nil:
-			n.source = arg.source
-		case n.source != arg.source:
+			n.source = source
+		case n.source != source:
 			n.source = n
 		}
 	}
@@ -172,6 +173,14 @@ func (n *node) link(changesByRow bool) {
 	if changesByRow || n.op != opKernel && n.args[0].source == nil && n.source != nil && n.source.op != opColumn {
 		n.source = n
 	}
+}
+
+// sourceForCallers is source, except that a timestamp's date stands for itself: it has few enough values to look up.
+func (n *node) sourceForCallers() *node {
+	if cast, ok := n.expr.(*plan.Cast); ok && n.source != nil && cast.T.Kind == types.KindDate && cast.X.Type().Kind == types.KindTimestamp {
+		return n
+	}
+	return n.source
 }
 
 // fold replaces a node without a source by its value. One that fails stays, as it may never be reached.

@@ -49,7 +49,7 @@ func (f *frame) lookUp(n *node) (*vec.Vector, *failure) {
 	}
 	source, failed := f.value(n.source)
 	l := &n.lookup
-	if failed != nil || !l.covers(source, n.cost) || l.failed {
+	if failed != nil || !l.covers(source, n.cost-n.source.cost) || l.failed {
 		return nil, failed
 	}
 	if l.seen += f.rows; !l.ready() && l.seen >= l.entries {

@@ -146,6 +146,10 @@ func (m *matching) at(j *job, args []*vec.Vector, row int) (*pattern, bool) {
 func (m *matching) test() kernel {
 	return func(j *job, args []*vec.Vector) *vec.Vector {
 		v, out := resultOf[bool](j)
+		if m.constant != nil {
+			m.constant.Test(out, args[0])
+			return v
+		}
 		for i, s := range args[0].Spans() {
 			p, ok := m.at(j, args, i)
 			out[i] = ok && p.Search(args[0].At(s), 0) != nil

@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -172,6 +173,11 @@ func concatenateWith(j *job, args []*vec.Vector) *vec.Vector {
 	})
 }
 
+// pack returns the same strings, copied to lie one after the other.
+func pack(arena *vec.Arena, v *vec.Vector) *vec.Vector {
+	return concatenate(&job{arena: arena, rows: v.Len, t: v.Type}, []*vec.Vector{v})
+}
+
 // changeCase flips the 26 ASCII letters from first eight at a time, and leaves other text to change.
 func changeCase(first byte, change func(rune) rune) kernel {
 	fromFirst, pastLast := uint64(0x80-first)*lowBytes, uint64(0x80-first-26)*lowBytes
@@ -183,7 +189,12 @@ func changeCase(first byte, change func(rune) rune) kernel {
 	}
 	return func(j *job, args []*vec.Vector) *vec.Vector {
 		in := args[0]
-		if e := extentOf(in); e.dense && isASCII(in.Bytes[e.start:e.end]) {
+		e := extentOf(in)
+		if !e.dense && e.total <= vec.MaxValueLen {
+			in = pack(j.arena, in)
+			e = extentOf(in)
+		}
+		if e.dense && isASCII(in.Bytes[e.start:e.end]) {
 			v, out := resultOf[vec.Span](j)
 			v.Bytes = vec.Alloc[byte](j.arena, e.end-e.start+8)
 			flip(v.Bytes, in.Bytes[e.start:e.end])
@@ -207,18 +218,18 @@ func changeCase(first byte, change func(rune) rune) kernel {
 }
 
 func replace(j *job, args []*vec.Vector) *vec.Vector {
-	in := args[0]
+	text, spans, olds, news := args[0].Bytes, args[0].Spans(), args[1].Spans(), args[2].Spans()
 	return j.writeText(func(dst []byte, i int) []byte {
-		s, old, start := in.Spans()[i], textAt(args[1], i), len(dst)
-		for at := s.Start(); len(old) > 0 && len(dst)-start <= vec.MaxValueLen; {
-			var piece vec.Span
-			piece, at = nextPiece(in.Bytes, at, s.End(), old)
-			if dst = appendSpan(dst, in.Bytes, piece); at < 0 {
-				return dst
+		at, end, old := spans[i].Start(), spans[i].End(), args[1].At(olds[i])
+		for limit := len(dst) + vec.MaxValueLen; len(old) > 0 && len(dst) <= limit; {
+			found := simd.Index(text, at, end, old)
+			if found < 0 {
+				break
 			}
-			dst = appendSpan(dst, args[2].Bytes, args[2].Spans()[i])
+			dst = appendSpan(appendSpan(dst, text, vec.NewSpan(at, found-at)), args[2].Bytes, news[i])
+			at = found + len(old)
 		}
-		return appendSpan(dst, in.Bytes, s)
+		return appendSpan(dst, text, vec.NewSpan(at, end-at))
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -155,7 +156,7 @@ func nextPiece(text []byte, start, end int, separator []byte) (piece vec.Span, n
 		if _, size := utf8.DecodeRune(text[start:end]); start+size < end {
 			return vec.NewSpan(start, size), start + size
 		}
-	} else if at := indexIn(text, start, end, separator); at >= 0 {
+	} else if at := simd.Index(text, start, end, separator); at >= 0 {
 		return vec.NewSpan(start, at-start), at + len(separator)
 	}
 	return vec.NewSpan(start, end-start), -1

@@ -1,11 +1,10 @@
 package fn
 
 import (
-	"bytes"
 	endian "encoding/binary"
-	"math/bits"
 	"unicode/utf8"
 
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
@@ -17,6 +16,8 @@ const (
 // extent is the stretch of a vector's bytes that holds its strings.
 type extent struct {
 	start, end int
+	// total is the length of the strings together.
+	total int
 	// dense says that little else lies there, so that it pays to work on the whole stretch at once.
 	dense bool
 	// ordered says that each string starts no earlier than the one before it ends.
@@ -30,7 +31,7 @@ func extentOf(v *vec.Vector) extent {
 		low, high, total = min(low, s.Start()), max(high, s.End()), total+s.Len()
 	}
 	low = min(low, high)
-	return extent{start: low, end: high, dense: high-low <= 2*total+4*v.Len, ordered: overlap >= 0}
+	return extent{start: low, end: high, total: total, dense: high-low <= 2*total+4*v.Len, ordered: overlap >= 0}
 }
 
 func isASCII(text []byte) bool {
@@ -71,31 +72,6 @@ func skipRunes(text []byte, count int64) int {
 	return at
 }
 
-// indexIn returns where sought first lies in text[start:end], as a position in text, or -1. On short strings it is
-// quicker than bytes.Index: it looks for the first and the last byte of sought at eight places at once.
-func indexIn(text []byte, start, end int, sought []byte) int {
-	if len(sought) == 0 || end-start > 64 || end+8 > len(text) {
-		if at := bytes.Index(text[start:end], sought); at >= 0 {
-			return start + at
-		}
-		return -1
-	}
-	last := len(sought) - 1
-	head, tail := uint64(sought[0])*lowBytes, uint64(sought[last])*lowBytes
-	for at := start; at+last < end; at += 8 {
-		differs := (endian.LittleEndian.Uint64(text[at:]) ^ head) | (endian.LittleEndian.Uint64(text[at+last:]) ^ tail)
-		for equal := ^((differs&^highBytes + 0x7F*lowBytes) | differs) & highBytes; equal != 0; equal &= equal - 1 {
-			switch found := at + bits.TrailingZeros64(equal)/8; {
-			case found+last >= end:
-				return -1
-			case last < 2 || bytes.Equal(text[found:found+last], sought[:last]):
-				return found
-			}
-		}
-	}
-	return -1
-}
-
 // markContaining marks the strings that contain sought.
 func markContaining(out []bool, v *vec.Vector, sought []byte) {
 	spans, row := v.Spans()[:len(out)], 0
@@ -103,19 +79,19 @@ func markContaining(out []bool, v *vec.Vector, sought []byte) {
 		// One search runs across many strings, for as long as matches prove rare.
 		clear(out)
 		for found := 0; row < len(spans) && found < 16+row/4; found++ {
-			at := bytes.Index(v.Bytes[spans[row].Start():e.end], sought)
+			at := simd.Index(v.Bytes, spans[row].Start(), e.end, sought)
 			if at < 0 {
 				return
 			}
-			for at += spans[row].Start(); spans[row].End() <= at; {
+			for spans[row].End() <= at {
 				row++
 			}
-			out[row] = indexIn(v.Bytes, max(at, spans[row].Start()), spans[row].End(), sought) >= 0
+			out[row] = simd.Index(v.Bytes, max(at, spans[row].Start()), spans[row].End(), sought) >= 0
 			row++
 		}
 	}
 	for ; row < len(spans); row++ {
-		out[row] = indexIn(v.Bytes, spans[row].Start(), spans[row].End(), sought) >= 0
+		out[row] = simd.Index(v.Bytes, spans[row].Start(), spans[row].End(), sought) >= 0
 	}
 }
 

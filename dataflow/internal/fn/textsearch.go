@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/dataflow/internal/regex"
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -93,7 +94,7 @@ func position(j *job, args []*vec.Vector) *vec.Vector {
 	in, ascii := args[0], allASCII(args[0])
 	for i, s := range in.Spans()[:len(out)] {
 		out[i] = 0
-		if at := indexIn(in.Bytes, s.Start(), s.End(), textAt(args[1], i)); at >= 0 {
+		if at := simd.Index(in.Bytes, s.Start(), s.End(), textAt(args[1], i)); at >= 0 {
 			out[i] = runeCount(in, vec.NewSpan(s.Start(), at-s.Start()), ascii) + 1
 		}
 	}
@@ -173,7 +174,7 @@ func (p likePattern) matches(v *vec.Vector, s vec.Span) bool {
 		return false
 	}
 	for _, piece := range p.pieces[1:last] {
-		if at = indexIn(v.Bytes, at, end, piece); at < 0 {
+		if at = simd.Index(v.Bytes, at, end, piece); at < 0 {
 			return false
 		}
 		at += len(piece)

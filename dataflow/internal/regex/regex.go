@@ -1,7 +1,8 @@
 // Package regex matches RE2 patterns against many short texts, with the results of package regexp.
 //
 // It backtracks over tables of bytes, which is several times quicker on everyday patterns. A search that takes more
-// than a fixed number of steps for each byte goes to package regexp, so the time stays linear.
+// than a fixed number of steps for each byte goes to package regexp, so the time stays linear. A test that needs no
+// positions runs on an automaton.
 package regex
 
 import (
@@ -10,6 +11,8 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"unicode/utf8"
+
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 )
 
 // MaxPattern is the most bytes in a pattern.
@@ -33,6 +36,12 @@ type Matcher struct {
 	first [256]bool
 	// required is some text that every match contains, or is empty.
 	required []byte
+	// prefix is the text with which every match begins, and afterPrefix the instruction that follows it.
+	prefix      []byte
+	afterPrefix uint32
+
+	automaton *automaton
+	tested    int
 
 	text   []byte
 	groups []int
@@ -102,6 +111,13 @@ func (m *Matcher) tabulate(program *syntax.Prog) {
 		in := &m.code[pc]
 		in.repeats = in.Op == syntax.InstAlt && m.code[in.Out].ascii != nil && m.code[in.Out].Out == uint32(pc)
 	}
+	for m.afterPrefix = m.start; ; m.afterPrefix = program.Inst[m.afterPrefix].Out {
+		inst := &program.Inst[m.afterPrefix]
+		if inst.Op != syntax.InstRune1 || inst.Rune[0] >= utf8.RuneSelf {
+			break
+		}
+		m.prefix = append(m.prefix, byte(inst.Rune[0]))
+	}
 	m.markFirst(m.start, make([]bool, len(m.code)))
 }
 
@@ -130,7 +146,7 @@ func (m *Matcher) Search(text []byte, from int) []int {
 	if m.code == nil {
 		return m.searchSlowly(text, from)
 	}
-	if len(m.required) > 0 && len(text)-from > 32 && !bytes.Contains(text[from:], m.required) {
+	if len(m.required) > len(m.prefix) && !m.anchored && index(text, from, m.required) < 0 {
 		return nil
 	}
 	if from == 0 {
@@ -141,10 +157,16 @@ func (m *Matcher) Search(text []byte, from int) []int {
 		m.groups[i] = -1
 	}
 	for at := from; at <= len(text) && (at == 0 || !m.anchored); at++ {
+		if len(m.prefix) > 0 {
+			if at = index(text, at, m.prefix); at < 0 {
+				return nil
+			}
+		}
 		for !m.anchored && at < len(text) && !m.first[text[at]] {
 			at++
 		}
-		found := m.run(m.start, at, 0)
+		m.steps -= len(m.prefix)
+		found := m.run(m.afterPrefix, at+len(m.prefix), 0)
 		switch {
 		case m.steps < 0:
 			return m.searchSlowly(text, from)
@@ -157,6 +179,10 @@ func (m *Matcher) Search(text []byte, from int) []int {
 		}
 	}
 	return nil
+}
+
+func index(text []byte, from int, sought []byte) int {
+	return simd.Index(text[:cap(text)], from, len(text), sought)
 }
 
 func (m *Matcher) searchSlowly(text []byte, from int) []int {

@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/rowmill/rowmill/dataflow/types"
+	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 func pattern(t *rapid.T, depth int) string {
@@ -42,7 +45,32 @@ func agree(t interface{ Fatalf(string, ...any) }, pattern, text string) {
 func TestAgreesWithRegexp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
-			agree(t, pattern(t, 0), rapid.StringOfN(rapid.SampledFrom([]rune("aab é\nk\u212a")), 0, 40, -1).Draw(t, "text"))
+			agree(t, pattern(t, 0), texts.Draw(t, "text"))
+		}
+	})
+}
+
+var texts = rapid.OneOf(
+	rapid.StringOfN(rapid.SampledFrom([]rune("aab é\nk\u212a")), 0, 40, -1),
+	rapid.StringOfN(rapid.SampledFrom([]rune("aab \nk")), 0, 12, -1),
+)
+
+func TestAutomatonAgreesWithRegexp(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		b := vec.NewBuilder(types.String)
+		for range 30 {
+			b.AppendString(texts.Draw(t, "text"))
+		}
+		v, got := b.Finish(), make([]bool, 30)
+		for range 10 {
+			m, _ := Compile(pattern(t, 0))
+			m.automaton = m.buildAutomaton()
+			m.Test(got, v)
+			for i, span := range v.Spans() {
+				if got[i] != m.Match(v.At(span)) {
+					t.Fatalf("%q in %q: got %v", m, v.At(span), got[i])
+				}
+			}
 		}
 	})
 }

@@ -20,3 +20,5 @@ func subtract64Wide(_, _, _ []int64) (done int, wrapped int64)        { return 0
 func multiplySmallWide(_, _, _ []int64) (done int, large int64)       { return 0, 0 }
 func widen32Wide([]int64, []int32) int                                { return 0 }
 func toFloatWide([]float64, []int64) int                              { return 0 }
+
+func indexWide(_ []byte, start, _ int, _ []byte) (at int, settled bool) { return start, false }

@@ -1,0 +1,34 @@
+#include "textflag.h"
+
+TEXT ·candidatesAVX2(SB), NOSPLIT, $0-48
+	MOVQ text+0(FP), SI
+	MOVQ count+8(FP), CX
+	MOVQ sought+16(FP), DI
+	MOVQ last+24(FP), DX
+	MOVQ DX, R8
+	SHRQ $1, R8
+	VPBROADCASTB (DI), Y10
+	VPBROADCASTB (DI)(R8*1), Y11
+	VPBROADCASTB (DI)(DX*1), Y12
+	ADDQ SI, R8
+	ADDQ SI, DX
+	XORL AX, AX
+
+loop:
+	VPCMPEQB (SI)(AX*1), Y10, Y0
+	VPCMPEQB (R8)(AX*1), Y11, Y1
+	VPCMPEQB (DX)(AX*1), Y12, Y2
+	VPAND Y1, Y0, Y0
+	VPAND Y2, Y0, Y0
+	VPMOVMSKB Y0, BX
+	TESTL BX, BX
+	JNZ done
+	ADDQ $32, AX
+	CMPQ AX, CX
+	JLT loop
+
+done:
+	MOVQ AX, block+32(FP)
+	MOVQ BX, leads+40(FP)
+	VZEROUPPER
+	RET
