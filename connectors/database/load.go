@@ -70,6 +70,11 @@ func (db *DB) load(ctx context.Context, name string, frame *dataflow.Frame, opti
 	case len(frame.Schema()) == 0:
 		return nil, errors.New("the frame has no columns")
 	}
+	if settings.replace && len(db.dialect.Rename) == 0 && db.isReadBy(frame) { // the old rows go before the new ones come
+		if frame = frame.Cache(ctx); frame.Err() != nil {
+			return nil, frame.Err()
+		}
+	}
 	w, err := db.loadInPlace(ctx, parts, frame, settings)
 	if w == nil && err == nil {
 		if shared && db.isReadBy(frame) { // one session cannot read and write at once

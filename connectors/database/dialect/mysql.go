@@ -44,10 +44,10 @@ var MySQL = Modern.Derive(func(d *Dialect) {
 		"greatest(int|float64|decimal|string|date|timestamp,any)": "coalesce(greatest({0<}, {1<}), {0<}, {1<})",
 		"least(int|float64|decimal|string|date|timestamp,any)":    "coalesce(least({0<}, {1<}), {0<}, {1<})",
 
-		"/(float64,float64)":        "{0} / nullif({1}, 0)",
-		"//(int64,int64)":           "{0} div nullif({1}, 0)",
-		"%(int64,int64)":            "{0} % nullif({1}, 0)",
-		"floor_div(int64,positive)": "{0} div {1} - ({0} % {1} < 0)",
+		"/(float64,float64)":       "{0} / nullif({1}, 0)",
+		"//(int64,int64)":          "{0} div nullif({1}, 0)",
+		"%(int64,int64)":           "{0} % nullif({1}, 0)",
+		"floor_div(int64,divisor)": "{0} div {1} - ({0} % {1} < 0)",
 		// Subtracting the least integer from 0 would wrap around.
 		"-(int64,int64)":             "{0} + {1} * -1",
 		"neg(int64|decimal)":         "{0} * -1",

@@ -58,10 +58,10 @@ var PostgreSQL = Modern.Derive(func(d *Dialect) {
 		"greatest(any...)":         "greatest({*<})",
 		"least(any...)":            "least({*<})",
 
-		"//(int64,positive)":         "{0} / {1}",
+		"//(int64,divisor)":          "{0} / {1}",
 		"%(int64,int64)":             "{0} % nullif({1}, 0)",
-		"%(int64,positive)":          "{0} % {1}",
-		"floor_div(int64,positive)":  "{0} / {1} - cast({0} % {1} < 0 as integer)",
+		"%(int64,divisor)":           "{0} % {1}",
+		"floor_div(int64,divisor)":   "{0} / {1} - cast({0} % {1} < 0 as integer)",
 		"neg(int64|float64|decimal)": "- {0}",
 		"abs(int64|float64|decimal)": "abs({0})",
 		"ceil(float64|decimal)":      "ceil({0})",
@@ -94,7 +94,7 @@ var PostgreSQL = Modern.Derive(func(d *Dialect) {
 		"rtrim(string,text)":              "rtrim({0}, {1})",
 
 		"second(timestamp|time)":       "cast(floor(date_part('second', {0})) as bigint)",
-		"make_date(int64,int64,int64)": "make_date(cast({0} as integer) - cast({0} < 0 as integer), cast({1} as integer), cast({2} as integer))",
+		"make_date(int64,int64,int64)": "make_date(cast({0} as integer) - cast({0} <= 0 as integer), cast({1} as integer), cast({2} as integer))",
 		"to_micros(timestamp|instant)": "cast(date_part('epoch', date_trunc('second', {0})) as bigint) * 1000000 + " + postgresPart("microseconds") + " % 1000000",
 		"from_micros(int64)":           "timestamp 'epoch' + {0} / 1000000 * interval '1 second' + {0} % 1000000 * interval '1 microsecond'",
 	})

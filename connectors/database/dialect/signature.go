@@ -13,7 +13,8 @@ import (
 // Signature is a parsed key of Functions, Aggregates or Superset, such as "year(date|timestamp)".
 //
 // A parameter is one or more alternatives with | between them: a class; any; int for either width; a 'text' that must
-// be that constant; or a constant that is positive (from 1 to 2³¹-1), natural (from 0), text (any string but the empty
+// be that constant; or a constant that is positive (from 1 to 2³¹-1), natural (from 0), divisor (any int64 above 0),
+// text (any string but the empty
 // one), ascii (printable text), fraction (from 0 to 1) or seconds (an interval without a fraction of a second). The last may end in ... to repeat.
 // A cast is "cast(from,to)" or "try_cast(from,to)"; "widen(from,to)" serves instead for one that cannot fail or round.
 type Signature struct {
@@ -72,6 +73,7 @@ func (s Signature) breadth() int {
 
 var constants = map[string]func(value any) bool{
 	"positive": func(value any) bool { return wholeFrom(1, value) },
+	"divisor":  func(value any) bool { n, ok := value.(int64); return ok && n > 0 },
 	"natural":  func(value any) bool { return wholeFrom(0, value) },
 	"text":     func(value any) bool { text, ok := value.(string); return ok && text != "" },
 	"fraction": func(value any) bool { x, ok := value.(float64); return ok && x >= 0 && x <= 1 },

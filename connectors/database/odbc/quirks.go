@@ -58,9 +58,8 @@ var knownDrivers = []quirks{
 		},
 	},
 	{
-		names: []string{"maodbc", "mariadb", "myodbc", "mysql"},
-		// The option lets the body of a procedure hold semicolons.
-		settings:     []string{"CHARSET=utf8mb4", "OPTION=67108864", "NO_CACHE=1", "FORWARDONLY=1"},
+		names:        []string{"maodbc", "mariadb", "myodbc", "mysql"},
+		settings:     []string{"CHARSET=utf8mb4", "NO_CACHE=1", "FORWARDONLY=1"},
 		narrowText:   runtime.GOOS != "windows",
 		fragileFetch: true, singleRows: true,
 		column: func(column *route.Column, sqlType int16, _ uint) {

@@ -186,6 +186,9 @@ func (r *rows) Next(ctx context.Context, want types.Schema, arena *vec.Arena) (*
 }
 
 func (r *rows) fetchBlock(ctx context.Context) (int, error) {
+	for i := range r.buffers { // some drivers write the length of a fixed-size value only if it is null
+		clear(r.buffers[i].lengths)
+	}
 	result, err := r.fetch(ctx)
 	if err != nil || result == NoData {
 		return 0, err

@@ -55,6 +55,7 @@ func (s *statement) send(ctx context.Context, sql string, narrow func(Handle, *b
 	if len(sql) >= math.MaxInt32/2 || strings.Contains(sql, "\x00") {
 		return errors.New("the statement is longer than 1 GB, or holds a NUL byte")
 	}
+	sql += "\n" // a driver may add to the text, which must not land in a comment
 	_, err := s.wait(ctx, func() Return {
 		if s.narrowCalls {
 			return narrow(s.handle, unsafe.StringData(sql+"\x00"), int32(len(sql)))

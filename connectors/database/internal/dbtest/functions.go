@@ -102,7 +102,7 @@ func pushable(t *testing.T, d *dialect.Dialect, signatures []dialect.Signature, 
 }
 
 var constants = map[string][]string{
-	"positive": {"1", "3"}, "natural": {"0", "2"}, "text": {"'a'", "'é '"}, "ascii": {"'a'"}, "fraction": {"0.25", "1.0"},
+	"positive": {"1", "3"}, "divisor": {"3", "3600000000"}, "natural": {"0", "2"}, "text": {"'a'", "'é '"}, "ascii": {"'a'"}, "fraction": {"0.25", "1.0"},
 	"seconds": {"interval '1 minute'", "interval '1 month'"},
 }
 
