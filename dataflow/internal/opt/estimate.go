@@ -2,6 +2,7 @@ package opt
 
 import (
 	"math"
+	"slices"
 
 	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/plan"
@@ -202,13 +203,7 @@ func (e estimator) share(n plan.Node, condition plan.Expr) float64 {
 	}
 	switch call.Name {
 	case "and":
-		// Conditions are seldom independent, so each further one counts for less.
-		share, weight := 1.0, 1.0
-		for _, arg := range call.Args[:min(len(call.Args), maxCompared)] {
-			own := e.share(n, arg)
-			share, weight = min(share, own)*math.Pow(max(share, own), weight), weight*0.8
-		}
-		return share
+		return e.shareOfAll(n, call.Args[:min(len(call.Args), maxCompared)])
 	case "or":
 		none := 1.0
 		for _, arg := range call.Args[:min(len(call.Args), maxCompared)] {
@@ -226,6 +221,36 @@ func (e estimator) share(n plan.Node, condition plan.Expr) float64 {
 		return e.spread(n, call.Args[0]).share(call)
 	}
 	return otherShare
+}
+
+// shareOfAll guesses the part of n's rows that pass all the conditions.
+func (e estimator) shareOfAll(n plan.Node, conditions []plan.Expr) float64 {
+	shares := make([]float64, len(conditions))
+	for i, condition := range conditions {
+		shares[i] = e.share(n, condition)
+		for j, earlier := range conditions[:i] {
+			// The two ends of a range cut off different rows.
+			if both := shares[i] + shares[j] - 1; both > 0 && encloses(earlier, condition) {
+				shares[i], shares[j] = both, 1
+			}
+		}
+	}
+	// Conditions are seldom independent, so each further one counts for less.
+	slices.Sort(shares)
+	share, weight := 1.0, 1.0
+	for _, own := range shares {
+		share, weight = share*math.Pow(own, weight), weight*0.8
+	}
+	return share
+}
+
+var boundSide = map[string]int{"<": 1, "<=": 1, ">": -1, ">=": -1}
+
+// encloses reports whether two conditions bound one value from both sides.
+func encloses(a, b plan.Expr) bool {
+	one, isTest := comparesWithConstants(a)
+	other, isTestToo := comparesWithConstants(b)
+	return isTest && isTestToo && boundSide[one.Name]*boundSide[other.Name] < 0 && plan.Equal(one.Args[0], other.Args[0])
 }
 
 // share guesses the part of the values that pass a comparison with constants.
@@ -249,7 +274,7 @@ func (s spread) share(test *plan.Call) float64 {
 	if s.low >= s.high {
 		return otherShare
 	}
-	below := min(max((limit-s.low)/(s.high-s.low), 0.01), 0.99)
+	below := min(max((limit-s.low)/(s.high-s.low), 0.001), 0.999)
 	if test.Name == ">" || test.Name == ">=" {
 		return 1 - below
 	}

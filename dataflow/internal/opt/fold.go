@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/dataflow/internal/eval"
+	"github.com/rowmill/rowmill/dataflow/internal/fn"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 )
@@ -36,7 +37,29 @@ func fold(e plan.Expr) plan.Expr {
 	case call.Name == "not":
 		return foldNot(call)
 	case mirrored[call.Name] != "" && isLiteral(call.Args[0]):
-		return renamedCall(call, mirrored[call.Name], call.Args[1], call.Args[0])
+		return withoutWidening(renamedCall(call, mirrored[call.Name], call.Args[1], call.Args[0]))
+	default:
+		return withoutWidening(e)
+	}
+	return e
+}
+
+// withoutWidening compares a date or an int32 in its own type, if the constants, now that they are known, fit that.
+// Statistics and sources can then use the comparison.
+func withoutWidening(e plan.Expr) plan.Expr {
+	test, ok := comparesWithConstants(e)
+	if !ok {
+		return e
+	}
+	cast, ok := test.Args[0].(*plan.Cast)
+	if !ok {
+		return e
+	}
+	from := cast.X.Type().Kind
+	if from == types.KindInt32 && cast.T.Kind == types.KindInt64 || from == types.KindDate && cast.T.Equal(types.Timestamp) {
+		if narrow, err := fn.Resolve(test.Name, append([]plan.Expr{cast.X}, test.Args[1:]...)...); err == nil {
+			return narrow
+		}
 	}
 	return e
 }

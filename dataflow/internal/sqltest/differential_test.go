@@ -47,7 +47,7 @@ type tally struct {
 }
 
 func TestRandomQueriesAgreeWithDuckDB(t *testing.T) {
-	wanted, judge, spillDir := numberFromEnv(t, "ROWMILL_QUERIES", 500), startOracle(t), t.TempDir()
+	wanted, judge, spillDir := numberFromEnv(t, "ROWMILL_QUERIES", 600), startOracle(t), t.TempDir()
 	var count tally
 	for seed := numberFromEnv(t, "ROWMILL_SEED", 1); count.agreed+count.failed < wanted && count.failed < mostFailures; seed++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0))}

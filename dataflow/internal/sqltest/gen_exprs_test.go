@@ -144,7 +144,16 @@ func (g *generator) fill(form string, e env, generic kind, depth int) string {
 	})
 }
 
-func (g *generator) condition(e env) string { return g.expr(e, boolean, 1+g.IntN(2)) }
+var readsColumn = regexp.MustCompile(`r\d+\.`)
+
+// condition returns a bool that is seldom constant, since that would leave too many results empty.
+func (g *generator) condition(e env) string {
+	for {
+		if text := g.expr(e, boolean, 1+g.IntN(2)); readsColumn.MatchString(text) || g.oneIn(10) {
+			return text
+		}
+	}
+}
 
 // own returns an expression that surely reads a column, so that it is neither a position nor an outer aggregate.
 func (g *generator) own(e env, k kind) string {

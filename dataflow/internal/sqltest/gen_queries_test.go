@@ -44,7 +44,7 @@ func (g *generator) query(depth int, kinds []kind) relation {
 		return g.block(depth, kinds, nil)
 	}
 	left, right := g.query(depth-1, kinds), g.query(depth-1, kinds)
-	operation := pick(g, "union all", "union all", "union", "intersect", "except", "intersect all", "except all")
+	operation := pick(g, "union all", "union all", "union all", "union", "union", "intersect", "except", "intersect all", "except all")
 	return relation{sql: fmt.Sprintf("(%s) %s (%s)", left.sql, operation, right.sql), columns: left.columns, rows: left.rows + right.rows}
 }
 
@@ -164,7 +164,7 @@ func (g *generator) filtered(depth int, outer []column) (relation, string) {
 		if depth > 0 && r.rows <= smallRows && g.oneIn(4) {
 			where = append(where, g.subquery(depth, r, boolean))
 		} else {
-			where = append(where, g.condition(env{r.columns, g.subqueries(depth, r)})+pick(g, "", "", " is not false", " is not true"))
+			where = append(where, g.condition(env{r.columns, g.subqueries(depth, r)})+pick(g, "", "", " is not false", " is not true", " is not true"))
 		}
 	}
 	if where == nil {

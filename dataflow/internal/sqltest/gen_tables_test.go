@@ -151,8 +151,8 @@ func (g *generator) table(name string, rows int) (relation, string) {
 		if c.name == "j" {
 			typeName = "integer"
 		}
-		casts = append(casts, fmt.Sprintf("cast(nullif(col%d, '?') as %s) as %s", position, typeName, c.name))
-		spread, nulls, skew := pick(g, 3, 8, 8, 20, 1000), pick(g, 0, 0, 0, 0, 0, 10, 10, 10, 10, 10, 10, 30, 30, 30, 60, 100), pick(g, 0, 0, 0, 80)
+		casts = append(casts, fmt.Sprintf("cast(nullif(split_part(line, '|', %d), '?') as %s) as %s", position+1, typeName, c.name))
+		spread, nulls, skew := pick(g, 3, 5, 8, 8, 8, 12, 20, 1000), pick(g, 0, 0, 0, 0, 0, 10, 10, 10, 10, 10, 10, 30, 30, 30, 60, 100), pick(g, 0, 0, 0, 80)
 		common := g.spelling(c.kind, spread)
 		for row := range cells {
 			cell := g.spelling(c.kind, spread)
@@ -169,8 +169,9 @@ func (g *generator) table(name string, rows int) (relation, string) {
 	}
 	lines := make([]string, len(cells))
 	for i, row := range cells {
-		lines[i] = "('" + strings.Join(row, "', '") + "')"
+		lines[i] = strings.Join(row, "|")
 	}
-	// VALUES needs a row, so there is one too many.
-	return r, fmt.Sprintf("select %s from (values %s) limit %d", strings.Join(casts, ", "), strings.Join(lines, ", "), rows)
+	// Splitting gives at least one line, so there is one too many.
+	const query = "select %s from unnest(string_split('%s', ';')) v(line) limit %d"
+	return r, fmt.Sprintf(query, strings.Join(casts, ", "), strings.Join(lines, ";"), rows)
 }

@@ -128,7 +128,7 @@ func (r result) values(other result) []value {
 	for i, row := range r.rows {
 		v := &values[i]
 		for j, cell := range row {
-			x, err := strconv.ParseFloat(strings.Replace(cell, "-nan", "nan", 1), 64)
+			x, err := strconv.ParseFloat(cell, 64)
 			switch {
 			case err == nil && (r.isFloat(j) || other.isFloat(j)):
 				v.floats, cell = append(v.floats, x), "float"

@@ -1,19 +1,27 @@
 """Runs SQL in DuckDB. Each line of input is a statement as a JSON string, and each line of output its result."""
 
+import datetime
 import json
 import sys
 
 import duckdb
 
 
+def as_text(value: object) -> str | None:
+    """Spells a value as a cast to a string does."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, datetime.datetime) and value.microsecond:
+        return str(value).rstrip("0")
+    return None if value is None else str(value)
+
+
 def answer(connection: duckdb.DuckDBPyConnection, statement: str) -> dict[str, object]:
     """Returns the rows as text, or the error."""
     try:
-        relation = connection.sql(statement)
-        if relation is None:
-            return {}
-        as_text = ", ".join(f"#{i + 1}::varchar" for i in range(len(relation.columns)))
-        return {"types": [str(t) for t in relation.types], "rows": relation.project(as_text).fetchall()}
+        rows = connection.execute(statement).fetchall()
+        types = [str(column[1]) for column in connection.description]
+        return {"types": types, "rows": [[as_text(value) for value in row] for row in rows]}
     except duckdb.Error as error:
         return {"error": str(error)}
 
