@@ -193,6 +193,12 @@ func BenchmarkOperators(b *testing.B) {
 		{"window/number", func() plan.Node { return benchWindow("row_number", 0, plan.Bound{}) }},
 		{"window/running", func() plan.Node { return benchWindow("sum", 0, plan.Bound{}) }},
 		{"window/moving", func() plan.Node { return benchWindow("avg", 0, plan.Bound{Kind: plan.Preceding, Offset: literal(9)}) }},
+		{"window/inOrder", func() plan.Node {
+			n := benchWindow("avg", 0, plan.Bound{Kind: plan.Preceding, Offset: literal(99)}).(*plan.Window)
+			scan, columns := benchScan(benchRows, "seq", "v")
+			n.Input, n.PartitionBy, n.OrderBy[0].Expr, n.Calls[0].Args = scan, nil, columns[0], columns[1:]
+			return n
+		}},
 		{"small/group", func() plan.Node {
 			scan, columns := benchScan(1000, "s100", "v")
 			return &plan.Aggregate{Input: scan, Keys: []plan.Named{named("key", columns[0])}, Calls: []plan.AggCall{aggCall("sum", columns[1])}}

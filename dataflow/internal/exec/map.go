@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"sort"
 
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
-	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -155,42 +153,8 @@ func (s *step) mapContiguousParts(n *plan.Map, parts int) (stream, error) {
 	start := func(part int) int64 { return min(rows, int64(part)*size+min(int64(part), longer)) }
 	stored := indexRows(store.Chunks())
 	return s.mapParts(n, parts, store.Free, func(part int, emit sched.Emit) error {
-		return stored.read(start(part), start(part+1), emit)
+		return stored.read(new(vec.Arena), start(part), start(part+1), emit)
 	}), nil
-}
-
-// rowIndex finds stored rows by their number.
-type rowIndex struct {
-	chunks []spill.Chunk
-	ends   []int64
-}
-
-func indexRows(chunks []spill.Chunk) rowIndex {
-	index, rows := rowIndex{chunks: chunks}, int64(0)
-	for i := range chunks {
-		rows += int64(chunks[i].Rows())
-		index.ends = append(index.ends, rows)
-	}
-	return index
-}
-
-// read emits the rows from up to to.
-func (x rowIndex) read(from, to int64, emit sched.Emit) error {
-	var arena vec.Arena
-	var p picker
-	for i := sort.Search(len(x.ends), func(i int) bool { return x.ends[i] > from }); from < to; i++ {
-		arena.Reset()
-		batch, err := x.chunks[i].Load(&arena)
-		if err != nil {
-			return err
-		}
-		start := x.ends[i] - int64(batch.Len)
-		if err := p.emitSlices(batch, int(from-start), int(min(to, x.ends[i])-start), vec.BatchRows, emit); err != nil {
-			return err
-		}
-		from = x.ends[i]
-	}
-	return nil
 }
 
 func (s *step) mapChosenParts(n *plan.Map, count int) (stream, error) {
@@ -220,9 +184,4 @@ func (s *step) mapChosenParts(n *plan.Map, count int) (stream, error) {
 	return s.mapParts(n, count, parts.Free, func(part int, emit sched.Emit) error {
 		return eachChunk(parts.Part(part), new(vec.Arena), emit)
 	}), err
-}
-
-func (s *step) flushAll(parts *spill.Partitions) error {
-	writers := parts.Writers()
-	return s.crew().Each(len(writers), func(_, i int) error { return writers[i].Flush() })
 }

@@ -5,7 +5,6 @@ import (
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/plan"
-	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 // sharedNode computes a node once for several readers. Each waits until all have come, or until no other branch
@@ -142,44 +141,4 @@ func (n *sharedNode) start() {
 			r.tasks.Wake(reader.task)
 		}
 	})
-}
-
-// storing returns a sink that fills a store.
-func storing(store *spill.Store) sched.Sink {
-	return sched.Into(func(*sched.Worker) (sched.Take, error) { return store.NewWriter(), nil })
-}
-
-// replay pushes stored rows into sink.
-func (s *step) replay(chunks []spill.Chunk, sink sched.Sink) error {
-	morsels := cutMorsels(chunks, s.run.knobs.morselRows())
-	return s.emitMorsels(sink, len(morsels), func(*sched.Worker) sched.ReadMorsel {
-		var arena vec.Arena
-		return func(morsel int, emit sched.Emit) error { return eachChunk(morsels[morsel], &arena, emit) }
-	})
-}
-
-// cutMorsels cuts chunks into runs of about that many rows.
-func cutMorsels(chunks []spill.Chunk, size int) [][]spill.Chunk {
-	var morsels [][]spill.Chunk
-	from, rows := 0, 0
-	for i := range chunks {
-		if rows += chunks[i].Rows(); rows >= size || i == len(chunks)-1 {
-			morsels, from, rows = append(morsels, chunks[from:i+1]), i+1, 0
-		}
-	}
-	return morsels
-}
-
-func eachChunk(chunks []spill.Chunk, arena *vec.Arena, emit sched.Emit) error {
-	for i := range chunks {
-		arena.Reset()
-		batch, err := chunks[i].Load(arena)
-		if err == nil {
-			err = emit(batch)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

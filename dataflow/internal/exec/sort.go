@@ -1,9 +1,8 @@
 package exec
 
 import (
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
 
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
@@ -94,6 +93,9 @@ func (s *sorter) emit(sink sched.Sink) error {
 	if s.store.Spilled() {
 		return s.emitExternally(sink)
 	}
+	if s.foundInOrder(s.store, s.keyAt, s.orders) {
+		return s.replay(s.store.Chunks(), picking(s.outAt, sink))
+	}
 	region := s.account.NewRegion()
 	defer region.Free()
 	whole, err := concatenate(s.crew(), region, s.columnTypes, heldBatches(s.store.Chunks()))
@@ -102,6 +104,41 @@ func (s *sorter) emit(sink sched.Sink) error {
 	}
 	s.store.Free()
 	return s.emitSorted(region, whole, s.outAt, sink)
+}
+
+var errOutOfOrder = errors.New("out of order")
+
+// foundInOrder reports whether the rows of a store in memory happen to be sorted. It soon sees that most are not.
+func (s *step) foundInOrder(store *spill.Store, keyAt []int, orders []keys.Order) bool {
+	chunks, crew := store.Chunks(), s.crew().For(int(store.Rows()))
+	if len(chunks) < 2 {
+		return false // sorting so few costs little more than looking
+	}
+	arenas := make([]vec.Arena, crew.Size())
+	return nil == crew.Each(len(chunks), func(worker, i int) error {
+		arenas[worker].Reset()
+		rowKeys := pick(nil, chunks[i].Batch.Columns, keyAt)
+		if i > 0 {
+			if before := chunks[i-1].Batch; keys.CompareRows(orders, rowKeys, 0, pick(nil, before.Columns, keyAt), before.Len-1) < 0 {
+				return errOutOfOrder
+			}
+		}
+		if slices.Contains(keys.Steps(&arenas[worker], rowKeys, orders), -1) {
+			return errOutOfOrder
+		}
+		return nil
+	})
+}
+
+// picking returns a sink that passes the columns at the given positions on to next.
+func picking(positions []int, next sched.Sink) sched.Sink {
+	return sched.Through(next, func(*sched.Worker) (sched.Operator, error) {
+		var out vec.Batch
+		return func(in *vec.Batch, emit sched.Emit) error {
+			out = vec.Batch{Len: in.Len, Columns: pick(out.Columns[:0], in.Columns, positions)}
+			return emit(&out)
+		}, nil
+	})
 }
 
 // emitSorted sorts one batch on all workers, and emits some of its columns.
@@ -149,68 +186,4 @@ func concatenate(crew sched.Crew, region *spill.Region, columnTypes []types.Type
 		whole.Columns[i] = regions[worker].Concat(columnTypes[i], spill.Column(batches, i))
 		return nil
 	})
-}
-
-func (s *step) assertSorted(n *plan.Sort) (stream, error) {
-	rows, err := s.input(n.Input)
-	if err != nil || len(n.Keys) == 0 {
-		return rows, err
-	}
-	check := &orderCheck{step: s, node: n, orders: sortOrders(n.Keys)}
-	return func(sink sched.Sink) error {
-		ordered := s.ordered(sink, func(*sched.Worker) (sched.NumberedOperator, error) {
-			c, err := s.newComputer(sortExprs(n.Keys), n.Input.Columns())
-			return func(in *vec.Batch, before int64, emit sched.Emit) error {
-				computed, err := c.compute(in)
-				if err == nil {
-					err = check.check(&c.arena, computed, before)
-				}
-				if err != nil {
-					return err
-				}
-				return emit(in)
-			}, err
-		})
-		ordered.Serial = true
-		return rows(ordered)
-	}, nil
-}
-
-// orderCheck sees the keys of every batch, in order.
-type orderCheck struct {
-	step   *step
-	node   *plan.Sort
-	orders []keys.Order
-	last   []*vec.Vector
-}
-
-func (c *orderCheck) check(arena *vec.Arena, batch *vec.Batch, before int64) error {
-	if c.last != nil && keys.CompareRows(c.orders, batch.Columns, 0, c.last, 0) < 0 {
-		return c.failure(before, batch.Columns, 0, c.last, 0)
-	}
-	if row := slices.Index(keys.Steps(arena, batch.Columns, c.orders), -1); row >= 0 {
-		return c.failure(before+int64(row), batch.Columns, row, batch.Columns, row-1)
-	}
-	c.last = keepRow(arena, batch.Columns, batch.Len-1)
-	return nil
-}
-
-// keepRow returns a Stable copy of one row.
-func keepRow(arena *vec.Arena, columns []*vec.Vector, row int) []*vec.Vector {
-	kept := make([]*vec.Vector, len(columns))
-	for i, v := range columns {
-		kept[i] = v.Slice(arena, row, row+1).Flatten(arena).Keep()
-	}
-	return kept
-}
-
-func (c *orderCheck) failure(before int64, late []*vec.Vector, i int, early []*vec.Vector, j int) error {
-	show := func(columns []*vec.Vector, row int) string {
-		parts := make([]string, len(columns))
-		for k, v := range columns {
-			parts[k] = plan.Format(c.node.Keys[k].Expr) + " = " + showValue(v, row)
-		}
-		return strings.Join(parts, ", ")
-	}
-	return c.step.blame(fmt.Errorf("row %d is out of order: it has %s, and the row before has %s", before+1, show(late, i), show(early, j)))
 }

@@ -35,6 +35,9 @@ func (s *step) window(n *plan.Window) (stream, error) {
 		switch {
 		case store.Rows() == 0:
 			return nil
+		case w.arrivesInOrder(), !store.Spilled() && s.foundInOrder(store, w.keyAt, w.orders):
+			rows := &storedRows{windowing: w, stored: indexRows(store.Chunks())}
+			return w.emitComputed(rows, upTo(len(n.Input.Columns())), sink)
 		case store.Spilled():
 			return w.emitFromDisk(store, sink)
 		}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"github.com/rowmill/rowmill/dataflow/convert"
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -121,11 +122,7 @@ func Steps(arena *vec.Arena, columns []*vec.Vector, orders []Order) []int8 {
 			if order.Descending {
 				sign = -1
 			}
-			for row := 1; row < len(ranks); row++ {
-				if steps[row] == 0 {
-					steps[row] = int8(sign * cmp.Compare(ranks[row], ranks[row-1]))
-				}
-			}
+			rankSteps(steps, ranks, int8(sign))
 		default:
 			coded := v.Form == vec.Dictionary && v.Nulls == nil
 			for row := 1; row < len(steps); row++ {
@@ -136,4 +133,13 @@ func Steps(arena *vec.Arena, columns []*vec.Vector, orders []Order) []int8 {
 		}
 	}
 	return steps
+}
+
+func rankSteps(steps []int8, ranks []int64, sign int8) {
+	before := ranks[0]
+	for row, rank := range ranks[:len(steps)] {
+		step := int8(simd.Bit(rank > before)-simd.Bit(rank < before)) * sign
+		steps[row] |= step & -int8(simd.Bit(steps[row] == 0))
+		before = rank
+	}
 }

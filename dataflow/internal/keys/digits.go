@@ -191,17 +191,48 @@ func loadFloats[T float32 | float64](words []uint64, values []T, low int64, w wi
 // lengthBits of a window of text say how many of its bytes are there, or that more follow.
 const lengthBits = 3
 
+// textChunk is how many rows' texts are fetched into the cache at a time.
+const textChunk = 256
+
+// spansOf returns the spans of the words' rows, from offset on and empty for a null. It also reads a byte of each.
+// Loops this short have many cache misses under way at once.
+func (d *digit) spansOf(to *[textChunk]vec.Span, words []uint64, rowMask uint64, offset int) []vec.Span {
+	spans, all, text := to[:len(words)], d.text.Spans(), d.text.Bytes
+	for i, word := range words {
+		spans[i] = all[word&rowMask] + vec.NewSpan(offset, 0) - vec.NewSpan(0, offset)
+	}
+	if d.nulls != nil {
+		for i, word := range words {
+			if d.nulls[word&rowMask] {
+				spans[i] = 0
+			}
+		}
+	}
+	if len(text) > 0 {
+		touch(text, spans)
+	}
+	return spans
+}
+
+//go:noinline
+func touch(text []byte, spans []vec.Span) (sum byte) {
+	for _, span := range spans {
+		sum += text[min(span.Start(), len(text)-1)]
+	}
+	return sum
+}
+
 // loadText adds count bytes from offset on, and then their length, to each word.
 func (d *digit) loadText(words []uint64, offset, count int, w window) {
-	spans, text := d.text.Spans(), d.text.Bytes
-	for i, word := range words {
-		row := word & w.rowMask
-		code := uint64(0)
-		if d.nulls == nil || !d.nulls[row] {
-			left := spans[row].Len() - offset
-			code = leadingBytes(text, spans[row].Start()+offset, left)>>((64-8*count)&63)<<lengthBits | uint64(min(left, count+1))
+	var buffer [textChunk]vec.Span
+	text := d.text.Bytes
+	for len(words) > 0 {
+		some := words[:min(len(words), textChunk)]
+		for i, span := range d.spansOf(&buffer, some, w.rowMask, offset) {
+			leading := leadingBytes(text, span.Start(), span.Len()) >> ((64 - 8*count) & 63)
+			some[i] |= w.place(leading<<lengthBits | uint64(min(span.Len(), count+1)))
 		}
-		words[i] = word | w.place(code)
+		words = words[len(some):]
 	}
 }
 
@@ -217,26 +248,32 @@ func leadingBytes(text []byte, start, length int) uint64 {
 
 // prefix narrows down the bytes from offset on that the words' rows all start with. It starts as nil.
 func (d *digit) prefix(common []byte, words []uint64, rowMask uint64, offset int) []byte {
-	spans := d.text.Spans()
-	for _, word := range words {
-		row := word & rowMask
-		if d.nulls != nil && d.nulls[row] {
-			continue
-		}
-		text := d.text.At(spans[row])[offset:]
-		if common == nil {
-			common = text
-		}
-		if len(text) < len(common) || string(text[:len(common)]) != string(common) {
-			same := 0
-			for same < min(len(text), len(common)) && text[same] == common[same] {
-				same++
+	var buffer [textChunk]vec.Span
+	// Most rows differ at once, so the first chunk is small.
+	for size := 8; len(words) > 0 && (common == nil || len(common) > 0); size = textChunk {
+		some := words[:min(len(words), size)]
+		for i, span := range d.spansOf(&buffer, some, rowMask, offset) {
+			if d.nulls == nil || !d.nulls[some[i]&rowMask] {
+				common = sharedStart(common, d.text.At(span))
 			}
-			common = common[:same]
 		}
-		if len(common) == 0 {
-			return []byte{}
-		}
+		words = words[len(some):]
 	}
 	return common
+}
+
+func sharedStart(common, text []byte) []byte {
+	switch {
+	case len(text) == 0:
+		return []byte{}
+	case common == nil:
+		return text
+	case len(text) >= len(common) && string(text[:len(common)]) == string(common):
+		return common
+	}
+	same := 0
+	for same < min(len(text), len(common)) && text[same] == common[same] {
+		same++
+	}
+	return common[:same]
 }

@@ -20,7 +20,7 @@ func (w *Worker) frames(call Call) (f frames, err error) {
 	if f.ends, err = w.bound(call.End, 1, partStarts, partEnds); err != nil {
 		return f, err
 	}
-	if call.End.Kind != plan.UnboundedFollowing {
+	if call.End.Kind != plan.UnboundedFollowing && (call.Start.Range || call.Start.Kind > plan.CurrentRow || call.End.Kind < plan.CurrentRow) {
 		for i, start := range f.starts {
 			f.ends[i] = max(f.ends[i], start)
 		}

@@ -20,6 +20,11 @@ func (w *Worker) aggregate(call int) (*vec.Vector, error) {
 	}
 	set := w.sets[call]
 	set.Resize(0)
+	if adds(w.Calls[call]) {
+		if sums, err := w.byAdding(call, f); sums != nil || err != nil {
+			return sums, err
+		}
+	}
 	var groups []uint32
 	switch c := w.Calls[call]; {
 	case merges(c):

@@ -82,8 +82,12 @@ func (w *Window) Prepare(crew sched.Crew) (jobs int, err error) {
 	w.jobs = append(w.jobs, len(w.blocks))
 	w.plans, w.totals = make([]*agg.Plan, len(w.Calls)), make([][]*agg.Set, len(w.Calls))
 	for i, call := range w.Calls {
+		calls := []agg.Call{call.Call}
+		if adds(call) {
+			calls = withCount(call.Call)
+		}
 		if isAggregate(call) {
-			if w.plans[i], err = agg.NewPlan([]agg.Call{call.Call}); err != nil {
+			if w.plans[i], err = agg.NewPlan(calls); err != nil {
 				return 0, err
 			}
 		}

@@ -18,11 +18,7 @@ func (w *windowing) emitFromDisk(store *spill.Store, sink sched.Sink) error {
 	if err := store.Evict(); err != nil {
 		return w.blame(err)
 	}
-	rows, width := &diskRows{windowing: w, columnTypes: exprTypes(w.exprs)}, len(w.node.Input.Columns())
-	if w.arrivesInOrder() {
-		rows.stored = indexRows(store.Chunks())
-		return w.emitComputed(rows, upTo(width), sink)
-	}
+	rows, width := &storedRows{windowing: w}, len(w.node.Input.Columns())
 	sorted, err := w.sortOnDisk(store, rows)
 	defer sorted.Free()
 	if err != nil {
@@ -50,12 +46,13 @@ func (w *windowing) arrivesInOrder() bool {
 }
 
 // sortOnDisk gives rows the store's in the window's order, with their positions last if those will be needed.
-func (w *windowing) sortOnDisk(store *spill.Store, rows *diskRows) (*spill.Store, error) {
+func (w *windowing) sortOnDisk(store *spill.Store, rows *storedRows) (*spill.Store, error) {
+	columnTypes := exprTypes(w.exprs)
 	if !w.node.AnyOrder {
-		rows.columnTypes = append(rows.columnTypes, types.Int64)
+		columnTypes = append(columnTypes, types.Int64)
 	}
-	sorter := w.newSorter(rows.columnTypes, w.keyAt, w.orders, upTo(len(rows.columnTypes)))
-	sorted := w.account.NewStore(rows.columnTypes)
+	sorter := w.newSorter(columnTypes, w.keyAt, w.orders, upTo(len(columnTypes)))
+	sorted := w.account.NewStore(columnTypes)
 	err := sorted.Evict()
 	if w.node.AnyOrder {
 		sorter.store = store
@@ -71,7 +68,7 @@ func (w *windowing) sortOnDisk(store *spill.Store, rows *diskRows) (*spill.Store
 }
 
 // emitComputed emits some columns of the rows, and then the results.
-func (w *windowing) emitComputed(rows *diskRows, outAt []int, sink sched.Sink) error {
+func (w *windowing) emitComputed(rows *storedRows, outAt []int, sink sched.Sink) error {
 	all, jobs, err := w.prepare(rows)
 	defer all.Free()
 	if err != nil {
@@ -84,13 +81,14 @@ func (w *windowing) emitComputed(rows *diskRows, outAt []int, sink sched.Sink) e
 	}
 	return w.emitMorsels(sink, jobs, func(worker *sched.Worker) sched.ReadMorsel {
 		var p picker
+		var arena vec.Arena
 		return func(job int, emit sched.Emit) error {
 			from, results, err := workers[worker.Index].Do(job)
 			if err != nil {
 				return w.blame(err)
 			}
 			done := 0
-			return rows.stored.read(from, from+int64(results.Len), func(batch *vec.Batch) error {
+			return rows.stored.read(&arena, from, from+int64(results.Len), func(batch *vec.Batch) error {
 				p.arena.Reset()
 				done += batch.Len
 				columns := append(pick(nil, batch.Columns, outAt), p.slice(results, done-batch.Len, done).Columns...)
@@ -100,44 +98,74 @@ func (w *windowing) emitComputed(rows *diskRows, outAt []int, sink sched.Sink) e
 	})
 }
 
-// diskRows is stored rows that are in the window's order.
-type diskRows struct {
+// storedRows is stored rows that are in the window's order.
+type storedRows struct {
 	*windowing
-	columnTypes []types.Type
-	stored      rowIndex
+	stored rowIndex
 }
 
-func (d *diskRows) Len() int64 { return d.stored.ends[len(d.stored.ends)-1] }
+func (d *storedRows) Len() int64 { return d.stored.ends[len(d.stored.ends)-1] }
 
-func (d *diskRows) fetch(columns []int, from, to int64) ([]*vec.Vector, error) {
-	builders := make([]*vec.Builder, len(columns))
-	for i, column := range columns {
-		builders[i] = vec.NewBuilder(d.columnTypes[column])
-		builders[i].Reserve(int(to - from))
-	}
-	err := d.stored.read(from, to, func(batch *vec.Batch) error {
-		for i, column := range columns {
-			builders[i].AppendVector(batch.Columns[column])
+// fetch returns some rows of some columns, in the arena.
+func (d *storedRows) fetch(arena *vec.Arena, columns []int, from, to int64) ([]*vec.Vector, error) {
+	parts := make([][]*vec.Vector, len(columns))
+	for i := d.stored.chunkOf(from); from < to; i++ {
+		batch, err := d.stored.chunks[i].Load(arena)
+		if err != nil {
+			return nil, err
 		}
-		return nil
-	})
-	fetched := make([]*vec.Vector, len(columns))
-	for i, builder := range builders {
-		fetched[i] = builder.View()
+		start, end := d.stored.ends[i]-int64(batch.Len), min(to, d.stored.ends[i])
+		for c, column := range columns {
+			parts[c] = append(parts[c], batch.Columns[column].Slice(arena, int(from-start), int(end-start)))
+		}
+		from = end
 	}
-	return fetched, err
+	fetched := make([]*vec.Vector, len(columns))
+	for c := range fetched {
+		fetched[c] = joined(arena, parts[c])
+	}
+	return fetched, nil
 }
 
-func (d *diskRows) Fetch(_ *vec.Arena, column int, from, to int64) (*vec.Vector, error) {
-	fetched, err := d.fetch([]int{column}, from, to)
-	return fetched[0], err
+// joined returns parts as one vector, which is in the arena if it can be.
+func joined(arena *vec.Arena, parts []*vec.Vector) *vec.Vector {
+	t, rows := parts[0].Type, 0
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	if spill.IsText(t) || t.IsNested() {
+		return (*spill.Region)(nil).Concat(t, parts)
+	}
+	for _, part := range parts {
+		rows += part.Len
+	}
+	whole, at := arena.New(t, rows), 0
+	for _, part := range parts {
+		if part = part.Flatten(arena); part.Nulls != nil {
+			if whole.Nulls == nil {
+				whole.Nulls = arena.NoNulls(rows)
+			}
+			copy(whole.Nulls[at:], part.Nulls)
+		}
+		copy(whole.Data[at*vec.Width(t.Kind):], part.Data)
+		at += part.Len
+	}
+	return whole
 }
 
-func (d *diskRows) Marks(arena *vec.Arena, from, to int64) ([]keys.Mark, error) {
+func (d *storedRows) Fetch(arena *vec.Arena, column int, from, to int64) (*vec.Vector, error) {
+	fetched, err := d.fetch(arena, []int{column}, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return fetched[0], nil
+}
+
+func (d *storedRows) Marks(arena *vec.Arena, from, to int64) ([]keys.Mark, error) {
 	before := max(from-1, 0)
 	marks := spill.View[keys.Mark](arena.NoNulls(int(to - before)))
 	if len(d.keyAt) > 0 {
-		rowKeys, err := d.fetch(d.keyAt, before, to)
+		rowKeys, err := d.fetch(arena, d.keyAt, before, to)
 		if err != nil {
 			return marks[from-before:], err
 		}
