@@ -179,3 +179,9 @@ func setDirectly(v *vec.Vector, row int, value any) bool {
 	}
 	return false
 }
+
+// MarshalJSON writes the row as an object.
+func (r *Row) MarshalJSON() ([]byte, error) {
+	rows := &vec.Vector{Type: types.Struct(r.inputs.schema...), Len: r.batch.Len, Children: r.batch.Columns}
+	return convert.AppendJSON(nil, rows, r.index), nil
+}

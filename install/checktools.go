@@ -7,13 +7,14 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/rowmill/rowmill/connectors/script"
 	"github.com/rowmill/rowmill/kernel"
 )
 
 func checkPython(ctx context.Context) []finding {
 	const probe = `import importlib.util as u, sys
 print(sys.version.split()[0], *[p for p in ("pyarrow", "pandas", "polars", "matplotlib") if u.find_spec(p)])`
-	program, err := firstOnPath("python3", "python")
+	program, err := script.FindPython(ctx)
 	if err != nil {
 		return []finding{{missing, "Python", "%%python cells need it", packageRemedy("python3", "python", "https://www.python.org")}}
 	}
@@ -29,7 +30,7 @@ print(sys.version.split()[0], *[p for p in ("pyarrow", "pandas", "polars", "matp
 }
 
 func checkR(ctx context.Context) []finding {
-	program, err := firstOnPath("Rscript")
+	program, err := script.FindR(ctx)
 	if err != nil {
 		return []finding{{missing, "R", "%%R cells need it", packageRemedy("r-base-core", "r", "https://cran.r-project.org")}}
 	}
@@ -43,15 +44,6 @@ func checkR(ctx context.Context) []finding {
 // withPackages words an answer such as "3.12.1 pandas polars".
 func withPackages(answer, program string) string {
 	return fmt.Sprintf("%s (%s)", strings.Replace(strings.Join(strings.Fields(answer), ", "), ", ", " with ", 1), program)
-}
-
-func firstOnPath(names ...string) (path string, err error) {
-	for _, name := range names {
-		if path, err = exec.LookPath(name); err == nil {
-			break
-		}
-	}
-	return path, err
 }
 
 // packageRemedy says how to get a program on this system.

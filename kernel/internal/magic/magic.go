@@ -42,6 +42,7 @@ type Call struct {
 func table() []Magic {
 	return slices.Concat(
 		sqlMagics(),
+		languageMagics(),
 		basicMagics(),
 	)
 }

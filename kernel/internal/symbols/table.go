@@ -5,6 +5,8 @@ package symbols
 import (
 	connectors_database "github.com/rowmill/rowmill/connectors/database"
 	connectors_files "github.com/rowmill/rowmill/connectors/files"
+	connectors_script "github.com/rowmill/rowmill/connectors/script"
+	connectors_web "github.com/rowmill/rowmill/connectors/web"
 	dataflow "github.com/rowmill/rowmill/dataflow"
 	dataflow_convert "github.com/rowmill/rowmill/dataflow/convert"
 	dataflow_driver "github.com/rowmill/rowmill/dataflow/driver"
@@ -207,6 +209,61 @@ func rowmillTable(importPath string) []any {
 			"Redact", connectors_database.Redact,
 			"Replace", connectors_database.Replace,
 			"Session", connectors_database.Session,
+		}
+	case "github.com/rowmill/rowmill/connectors/script":
+		return []any{
+			"After", connectors_script.After,
+			"Before", connectors_script.Before,
+			"Cell", (*connectors_script.Cell)(nil),
+			"Command", connectors_script.Command,
+			"Dir", connectors_script.Dir,
+			"Env", connectors_script.Env,
+			"File", connectors_script.File,
+			"FindPython", connectors_script.FindPython,
+			"FindR", connectors_script.FindR,
+			"Function", connectors_script.Function,
+			"Interpreter", (*connectors_script.Interpreter)(nil),
+			"JSONLines", connectors_script.JSONLines,
+			"JavaScript", connectors_script.JavaScript,
+			"Names", connectors_script.Names,
+			"NewJavaScript", connectors_script.NewJavaScript,
+			"NewPython", connectors_script.NewPython,
+			"NewR", connectors_script.NewR,
+			"NoHeader", connectors_script.NoHeader,
+			"Option", (*connectors_script.Option)(nil),
+			"Output", connectors_script.Output,
+			"Outputs", connectors_script.Outputs,
+			"Parallel", connectors_script.Parallel,
+			"Python", connectors_script.Python,
+			"R", connectors_script.R,
+			"Result", (*connectors_script.Result)(nil),
+			"Run", connectors_script.Run,
+			"Secret", (*connectors_script.Secret)(nil),
+			"Setting", (*connectors_script.Setting)(nil),
+			"Shell", connectors_script.Shell,
+			"Single", connectors_script.Single,
+			"Stdin", connectors_script.Stdin,
+			"TempFile", (*connectors_script.TempFile)(nil),
+			"Using", connectors_script.Using,
+			"Version", connectors_script.Version,
+		}
+	case "github.com/rowmill/rowmill/connectors/web":
+		return []any{
+			"Client", (*connectors_web.Client)(nil),
+			"Get", connectors_web.Get,
+			"Header", connectors_web.Header,
+			"JSON", connectors_web.JSON,
+			"Open", connectors_web.Open,
+			"Option", (*connectors_web.Option)(nil),
+			"PagesByCursor", connectors_web.PagesByCursor,
+			"PagesByLink", connectors_web.PagesByLink,
+			"PagesByNumber", connectors_web.PagesByNumber,
+			"PagesByOffset", connectors_web.PagesByOffset,
+			"PagesByURL", connectors_web.PagesByURL,
+			"Post", connectors_web.Post,
+			"Query", connectors_web.Query,
+			"Reply", (*connectors_web.Reply)(nil),
+			"Timeout", connectors_web.Timeout,
 		}
 	case "github.com/rowmill/rowmill/plotting":
 		return []any{
