@@ -282,8 +282,9 @@ func (a *attempt) sortedProblems() Problems {
 	for _, problems := range a.problems {
 		all = append(all, problems...)
 	}
+	minor := func(p Problem) int { return strings.Count(p.Message, "declared and not used") }
 	slices.SortStableFunc(all, func(x, y Problem) int {
-		return cmp.Or(x.Place.Line-y.Place.Line, x.Place.Column-y.Place.Column)
+		return cmp.Or(minor(x)-minor(y), x.Place.Line-y.Place.Line, x.Place.Column-y.Place.Column)
 	})
 	return all[:min(len(all), 10)]
 }

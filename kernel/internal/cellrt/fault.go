@@ -12,6 +12,27 @@ import (
 // Stop is the panic that unwinds a stopped goroutine.
 var Stop = errors.New("interrupted") //nolint:staticcheck // It is a signal, never returned as an error.
 
+// Halt returns Stop for the caller to panic with. On a goroutine that a library started, where nothing would recover
+// that panic, it ends the goroutine instead.
+func Halt() error {
+	callers := make([]uintptr, 4096)
+	n := runtime.Callers(1, callers)
+	frames := runtime.CallersFrames(callers[:n])
+	for more := n < len(callers); more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); catcher(frame.Function) {
+			break
+		} else if !more {
+			runtime.Goexit()
+		}
+	}
+	return Stop
+}
+
+func catcher(function string) bool {
+	return strings.Contains(function, "cellrt.(*Run).Do") || strings.Contains(function, "rowmill/dataflow")
+}
+
 // ErrTooDeep is the panic that ends endless recursion before Go would end the process.
 var ErrTooDeep = errors.New("stack overflow: the calls nest too deeply, probably by endless recursion")
 

@@ -35,6 +35,9 @@ var (
 //go:linkname goroutineLabel runtime/pprof.runtime_getProfLabel
 func goroutineLabel() unsafe.Pointer
 
+//go:linkname setGoroutineLabel runtime/pprof.runtime_setProfLabel
+func setGoroutineLabel(label unsafe.Pointer)
+
 // Begin starts a run on the calling goroutine, which must have been given profiler labels of its own.
 func Begin(ctx context.Context) *Run {
 	r := &Run{ctx: ctx, label: goroutineLabel(), done: make(chan struct{})}
@@ -104,7 +107,7 @@ func (r *Run) Done() <-chan struct{} { return r.done }
 // Poll panics if the run was stopped.
 func (r *Run) Poll() {
 	if r.Stopped() {
-		panic(Stop)
+		panic(Halt())
 	}
 }
 

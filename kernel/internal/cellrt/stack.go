@@ -59,6 +59,6 @@ func enter(limit uintptr) {
 	}
 	// Only a long series of calls is cut short, so that deferred clean-up can still run.
 	if r := Current(); r.Stopped() && r.entries.Add(1)%256 == 0 {
-		panic(Stop)
+		panic(Halt())
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"log"
 	"reflect"
 	"time"
+	"unsafe"
 )
 
 // StandIn is a function that cells call in place of one that would end the process or ignore the stop button.
@@ -83,7 +84,7 @@ func ReceiveOK[T any](c <-chan T) (v T, ok bool) {
 	case v, ok = <-c:
 		return v, ok
 	case <-Current().done:
-		panic(Stop)
+		panic(Halt())
 	}
 }
 
@@ -114,37 +115,33 @@ func (c Sender[T]) Send(v T) {
 	select {
 	case c <- v:
 	case <-Current().done:
-		panic(Stop)
+		panic(Halt())
 	}
 }
 
-// Contain, deferred at the start of a goroutine, turns its panic into the failure of its cell.
-func Contain() {
-	p := recover()
-	if p == nil || p == Stop {
-		return
+// contained runs the body of a goroutine as part of the run with the given label, and makes its panic that run's failure.
+func contained(label unsafe.Pointer, body func()) {
+	setGoroutineLabel(label) // A timer's goroutine inherits none.
+	if fault := Current().Do(body); fault != nil && fault.Value != Stop {
+		Current().abort(fault)
 	}
-	r := Current()
-	r.abort(r.faultOf(p))
 }
 
-// Guard wraps a function that is about to run as a goroutine in Contain.
+// Guard wraps a function that is about to run as a goroutine, so that its panic cannot end the process.
 func Guard[F any](f F) F { return GuardValue(reflect.ValueOf(f)).Interface().(F) }
 
 // GuardValue is Guard for the interpreter.
 func GuardValue(f reflect.Value) reflect.Value {
+	label := goroutineLabel()
 	if plain, ok := f.Interface().(func()); ok {
-		return reflect.ValueOf(func() {
-			defer Contain()
-			plain()
-		})
+		return reflect.ValueOf(func() { contained(label, plain) })
 	}
 	return reflect.MakeFunc(f.Type(), func(in []reflect.Value) (out []reflect.Value) {
 		for t := range f.Type().Outs() {
 			out = append(out, reflect.Zero(t))
 		}
-		defer Contain()
-		return Call(f, in)
+		contained(label, func() { out = Call(f, in) })
+		return out
 	})
 }
 

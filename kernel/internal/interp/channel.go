@@ -22,7 +22,7 @@ func choose(cases []reflect.SelectCase, hasDefault bool) (chosen int, v reflect.
 	}
 	stop := reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(cellrt.Current().Done())}
 	if chosen, v, ok = reflect.Select(append(cases, stop)); chosen == n {
-		panic(cellrt.Stop)
+		panic(cellrt.Halt())
 	}
 	return chosen, v, ok
 }

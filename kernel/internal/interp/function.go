@@ -257,8 +257,7 @@ func (f *function) lowerCell() *routine {
 
 // finish writes the function out.
 func (f *function) finish(sig *types.Signature, params []operand) *routine {
-	r := &routine{name: fmt.Sprint("F", len(f.routines)), typ: f.runtime(sig), source: f.Source}
-	f.routines = append(f.routines, r)
+	r := &routine{typ: f.runtime(sig), source: f.Source}
 	var all []operand
 	for _, object := range f.captured {
 		all = append(all, f.boxes[object])
@@ -267,7 +266,7 @@ func (f *function) finish(sig *types.Signature, params []operand) *routine {
 	for _, p := range append(append(all, params...), f.results...) {
 		list += fmt.Sprintf(", %s %s", p, f.typeName(f.runtime(p.typ)))
 	}
-	fmt.Fprintf(&f.source, "func %s(%s) {\n%s%sreturn\n}\n", r.name, list, &f.prologue, &f.body)
+	f.routines[r] = fmt.Sprintf("func F(%s) {\n%s%sreturn\n}\n", list, &f.prologue, &f.body)
 	return r
 }
 

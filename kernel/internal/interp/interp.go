@@ -13,7 +13,6 @@ import (
 	"go/types"
 	"io"
 	"reflect"
-	"strings"
 
 	yaegi "github.com/traefik/yaegi/interp"
 
@@ -34,10 +33,9 @@ func (u *Unsupported) Error() string { return u.Construct + " cannot be interpre
 type program struct {
 	unit      *cell.Unit
 	types     *Types
-	source    strings.Builder
 	host      map[string]reflect.Value // the symbols of package h
 	typeNames map[reflect.Type]string
-	routines  []*routine
+	routines  map[*routine]string // with their lowered source
 }
 
 // Prepare readies a cell to run. It runs nothing, and any error is an *Unsupported.
@@ -58,7 +56,8 @@ func Prepare(u *cell.Unit, known *Types) (prepared *cellrt.Program, err error) {
 		}
 	}
 
-	p := &program{unit: u, types: known, host: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{}}
+	p := &program{unit: u, types: known, host: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{},
+		routines: map[*routine]string{}}
 	declared := map[*cellrt.Slot]*routine{}
 	for _, d := range u.Decls {
 		f := p.newFunction(d.Code, d.Node.Pos())
@@ -66,10 +65,9 @@ func Prepare(u *cell.Unit, known *Types) (prepared *cellrt.Program, err error) {
 		case cell.Type, cell.Method:
 			f.unsupported("declaring a type or a method")
 		case cell.Function:
-			object := d.Info.Defs[d.Name()]
-			if b := d.Refs[object]; b != nil {
+			if b := d.Binding(); b != nil {
 				decl := d.Node.(*ast.FuncDecl)
-				declared[b.Slot] = f.lower(decl.Type, object.Type().(*types.Signature), decl.Body)
+				declared[b.Slot] = f.lower(decl.Type, b.Object.Type().(*types.Signature), decl.Body)
 			}
 		}
 	}
@@ -92,12 +90,13 @@ func (p *program) load() {
 	if err := interpreter.Use(yaegi.Exports{"h/h": p.host}); err != nil {
 		panic(err)
 	}
-	if _, err := interpreter.Eval("package cell\nimport \"h\"\n" + p.source.String()); err != nil {
-		panic(err)
-	}
-	functions := interpreter.Symbols("cell")["cell"]
-	for _, r := range p.routines {
-		r.body = functions[r.name]
+	// Each function is a package, since a panic makes Yaegi search the whole file at every call that it unwinds.
+	for r, source := range p.routines {
+		name := fmt.Sprintf("f%p", r)
+		if _, err := interpreter.Eval("package " + name + "\nimport \"h\"\n" + source); err != nil {
+			panic(err)
+		}
+		r.body = interpreter.Symbols(name)[name]["F"]
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 // routine is a lowered function. Its body takes a frame, the address of the frame's line, and then boxes: those
 // captured, the parameters and the results.
 type routine struct {
-	name   string
 	typ    reflect.Type
 	source *cellrt.Source
 	body   reflect.Value

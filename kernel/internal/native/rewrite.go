@@ -35,7 +35,7 @@ func (g *generator) rewriter(code *cell.Code, used map[types.Object]bool) *rewri
 		temporaries: map[*ast.Ident]string{}}
 }
 
-const poll = "if _current.Stopped() { panic(_rt.Stop) };"
+const poll = "if _current.Stopped() { panic(_rt.Halt()) };"
 
 func (r *rewriter) position(node ast.Node) string {
 	return fmt.Sprintf("/*line %s:%d:1*/", r.file, r.Line(node.Pos()))
@@ -163,7 +163,7 @@ func (r *rewriter) statement(s ast.Stmt) string {
 }
 
 func (r *rewriter) selectStatement(s *ast.SelectStmt) string {
-	stop := "case <-_rt.Current().Done(): panic(_rt.Stop);"
+	stop := "case <-_rt.Current().Done(): panic(_rt.Halt());"
 	for _, clause := range s.Body.List {
 		switch comm := clause.(*ast.CommClause).Comm.(type) {
 		case nil:

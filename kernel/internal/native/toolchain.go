@@ -93,7 +93,7 @@ func (t *toolchain) findGo() error {
 	other := ""
 	for _, try := range [][2]string{{"go", "local"}, {built, "local"}, {"go", goVersion}} {
 		path, err := exec.LookPath(try[0])
-		if err != nil || try[1] != "local" && os.Getenv("GOTOOLCHAIN") == "local" {
+		if err != nil || !filepath.IsAbs(path) || try[1] != "local" && os.Getenv("GOTOOLCHAIN") == "local" {
 			continue
 		}
 		candidate := toolchain{env: append(slices.Clone(t.env), "GOTOOLCHAIN="+try[1])}
