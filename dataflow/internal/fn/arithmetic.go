@@ -270,7 +270,7 @@ func decimalArithmetic(call *plan.Call) kernel {
 		return x, ok && convert.FitsDecimal(x, types.MaxPrecision)
 	})
 	return func(j *job, args []*vec.Vector) *vec.Vector {
-		if call.Fallible && !(isNarrow(args[0].Decimals()) && isNarrow(args[1].Decimals())) {
+		if call.Fallible && (!isNarrow(args[0].Decimals()) || !isNarrow(args[1].Decimals())) {
 			return careful(j, args)
 		}
 		v, out := resultOf[types.Int128](j)

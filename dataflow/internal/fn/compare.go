@@ -222,10 +222,10 @@ func compareConstant(constant any, want outcomes) (run kernel, cost int) {
 
 // rangeOf turns a comparison with c into a range that is not empty, or all that lies outside one.
 func rangeOf[T int32 | int64](want outcomes, c, least, most T) (low, high T, outside bool) {
-	switch {
-	case want[0] == want[2]:
+	switch want[0] {
+	case want[2]:
 		return c, c, !want[1]
-	case want[0] == want[1]:
+	case want[1]:
 		return least, c, !want[1]
 	}
 	return c, most, !want[1]

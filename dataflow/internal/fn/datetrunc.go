@@ -96,8 +96,9 @@ func resolveBucket(call *plan.Call) (plan.Expr, error) {
 		d.Micros = seconds * types.MicrosPerSecond
 	}
 	micros, fixed := fixedLength(d, nil)
+	valid := fixed && micros > 1 || d.Months > 0 && d.Days == 0 && d.Micros == 0
 	switch {
-	case !(fixed && micros > 1) && !(d.Months > 0 && d.Days == 0 && d.Micros == 0):
+	case !valid:
 		return nil, errors.New("width must be a positive constant: whole seconds, or an interval of either months or days and times")
 	case kindOf(x) == types.KindTime && (!fixed || types.MicrosPerDay%micros != 0):
 		return nil, errors.New("for a time, width must divide a day")

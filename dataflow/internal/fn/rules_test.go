@@ -70,6 +70,8 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		{"x + 1 from (values (9223372036854775807)) t(x)", "x + 1 fails for 9223372036854775807: the result overflows int64"},
 		{"x::int from (values ('1'), ('one')) t(x)", `cast(x as int32) fails for "one"`},
 		{"make_date(2013, 2, x) from (values (28), (29)) t(x)", "fails for 29: there is no such date"},
+		{"date '2013-01-01' + interval '1 day' * 4000000000000", "overflows"},
+		{"time_diff('second', from_micros(-9000000000000000000), from_micros(9000000000000000000)) in (1)", "overflows"},
 		{"substr('abc', 1, -1)", "the length is negative"},
 		{"repeat('abc', 100000000)", "longer than the limit"},
 		{"lpad('a', 9223372036854775807, 'x')", "longer than the limit"},

@@ -132,7 +132,8 @@ func unifyCompared(exprs []plan.Expr) ([]plan.Expr, error) {
 	t := exprs[anchor].Type()
 	for i, e := range exprs {
 		from := e.Type()
-		if !isLiteral(e) || from.Equal(t) || !(from.IsNumber() && t.IsNumber() && !t.IsFloat() || t.Kind == types.KindDate && from.Equal(types.Timestamp)) {
+		narrows := from.IsNumber() && t.IsNumber() && !t.IsFloat() || t.Kind == types.KindDate && from.Equal(types.Timestamp)
+		if !isLiteral(e) || from.Equal(t) || !narrows {
 			continue
 		}
 		// From 2^53 on, several integers equal one float.
@@ -212,7 +213,10 @@ func fold(e plan.Expr) plan.Expr {
 	}
 	args := make([]*vec.Vector, len(k.Operands))
 	for i, operand := range k.Operands {
-		l := fold(operand).(*plan.Literal)
+		l, ok := fold(operand).(*plan.Literal)
+		if !ok {
+			return e
+		}
 		args[i] = vec.Repeat(l.T, l.Value, 1)
 	}
 	result, failure := k.Run(nil, 1, args)

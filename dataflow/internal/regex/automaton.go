@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"bytes"
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
@@ -37,17 +38,36 @@ func (m *Matcher) Test(out []bool, v *vec.Vector) {
 			m.automaton = m.buildAutomaton()
 		}
 	}
-	row := 0
-	for ; m.automaton != nil && row+4 <= len(spans); row += 4 {
-		texts := [4][]byte{v.At(spans[row]), v.At(spans[row+1]), v.At(spans[row+2]), v.At(spans[row+3])}
-		for k, state := range m.automaton.runFour(&texts) {
-			if out[row+k] = m.automaton.accepts[state>>8]; state == undecided || len(texts[k]) == 0 {
-				out[row+k] = m.Search(texts[k], 0) != nil
+	var rows [4]int
+	var texts [4][]byte
+	waiting := 0
+	for row, span := range spans {
+		switch text := v.At(span); {
+		case len(m.suffix) > 0 && (len(text) == 0 || text[len(text)-1] != m.suffix[len(m.suffix)-1] || !bytes.HasSuffix(text, m.suffix)):
+			out[row] = false
+		case m.automaton == nil || len(text) == 0 || len(text) > longText && (m.anchored || len(m.required) > 0):
+			out[row] = m.Search(text, 0) != nil
+		default:
+			rows[waiting], texts[waiting] = row, text
+			if waiting++; waiting == len(rows) {
+				m.testFour(out, &rows, &texts)
+				waiting = 0
 			}
 		}
 	}
-	for ; row < len(spans); row++ {
-		out[row] = m.Search(v.At(spans[row]), 0) != nil
+	for k, row := range rows[:waiting] {
+		out[row] = m.Search(texts[k], 0) != nil
+	}
+}
+
+// longText is the length from which a search, as it can skip text or stop early, beats the automaton.
+const longText = 128
+
+func (m *Matcher) testFour(out []bool, rows *[4]int, texts *[4][]byte) {
+	for k, state := range m.automaton.runFour(texts) {
+		if out[rows[k]] = m.automaton.accepts[state>>8]; state == undecided {
+			out[rows[k]] = m.Search(texts[k], 0) != nil
+		}
 	}
 }
 

@@ -36,6 +36,8 @@ type Matcher struct {
 	first [256]bool
 	// required is some text that every match contains, or is empty.
 	required []byte
+	// suffix is some text with which the whole string must end, or is empty.
+	suffix []byte
 	// prefix is the text with which every match begins, and afterPrefix the instruction that follows it.
 	prefix      []byte
 	afterPrefix uint32
@@ -70,6 +72,9 @@ func Compile(pattern string) (*Matcher, error) {
 		return nil, err
 	}
 	m := &Matcher{Regexp: re, groups: make([]int, 2*re.NumSubexp()+2), required: requiredText(tree)}
+	if n := len(tree.Sub); tree.Op == syntax.OpConcat && n > 1 && tree.Sub[n-1].Op == syntax.OpEndText && tree.Sub[n-2].Op == syntax.OpLiteral {
+		m.suffix = requiredText(tree.Sub[n-2])
+	}
 	if m.resumed, err = regexp.Compile(`(?s:.)(` + tree.String() + `)`); err != nil {
 		return nil, err
 	}
