@@ -11,6 +11,7 @@ import (
 // and %1 repeats the first operand.
 var kindLetters = map[byte]kind{
 	'i': integer, 'x': extreme, 'f': quarters, 'w': wild, 'd': decimal, 's': text, 'b': boolean, 'D': date, 'T': timestamp,
+	'r': single, 'c': clock, 'h': huge, 'l': numbers,
 }
 
 var genericForms = []string{
@@ -24,10 +25,15 @@ var forms = map[kind][]string{
 		"({i} // «{i}¦nullif(%2, 0)»)", "({i} % «{i}¦nullif(%2, 0)»)", "({i} % 3)", "({i} // 2)", "({x} % 7)",
 		"length({s})", "strpos({s}, {s})", "{b}::bigint", "cast({d} as bigint)", "cast(«{f}¦round(%1)» as bigint)",
 		"year({D})", "month({T})", "day({D})", "isodow({D})", "week({D})", "isoyear({T})", "quarter({D})", "dayofyear({D})",
+		"len({l})", "({l})[2]", "minute({c})",
 		"hour({T})", "extract(minute from {T})", "date_diff('day', {D}, {D})", "date_diff('month', {D}, {D})", "date_diff('hour', {T}, {T})",
 	},
 	extreme:  {"try_cast({x} as integer)::bigint", "({x} // 2)", "{i}::bigint"},
-	quarters: {"({f} + {f})", "({f} - {i})", "({f} * {=i})", "({i} / 4)", "abs({f})", "floor({f})", "ceil({f})", "round({f})", "trunc({f})", "{i}::double"},
+	quarters: {"({f} + {f})", "({f} - {i})", "({f} * {=i})", "({i} / 4)", "abs({f})", "floor({f})", "ceil({f})", "round({f})", "trunc({f})", "{i}::double", "{r}::double"},
+	single:   {"{f}::real", "(- {r})", "abs({r})"},
+	clock:    {"{T}::time", "({c} + interval 45 minute)"},
+	huge:     {"({h} + {d})", "(- {h})", "{x}::decimal(30,4)", "round({h}, 2)"},
+	numbers:  {"[coalesce({i}, 0)::bigint, 1]"},
 	wild:     {"(- {w})", "abs({w})", "({w} + {w})", "({w} * {f})", "{x}::double", "({i} / «{i}¦nullif(%2, 0)»)", "floor({w})", "{f}"},
 	decimal:  {"({d} + {d})", "({d} - {i})", "({d} * 2)", "({d} + 0.05)", "abs({d})", "(- {d})", "round({d}, 1)", "{i}::decimal(12,2)", "round({d} * 0.15, 2)"},
 	text: {
@@ -47,7 +53,7 @@ var forms = map[kind][]string{
 	date: {"{T}::date", "last_day({D})", "date_trunc('month', {D})::date", "date_trunc('week', {T})::date", "({D} + interval 1 month)::date", "({D} + 3)"},
 	timestamp: {
 		"{D}::timestamp", "({T} + interval 90 minute)", "({T} - interval '1 year')", "({D} + interval '1 hour' * ({i} % 100))",
-		"date_trunc('hour', {T})::timestamp", "date_trunc('quarter', {T})::timestamp",
+		"date_trunc('hour', {T})::timestamp", "date_trunc('quarter', {T})::timestamp", "timezone('America/New_York', {T}::timestamptz)",
 	},
 	inexact: {"sqrt(abs({f}))", "ln(abs({i}) + 1)", "({d} / 3)", "{d}::double", "exp({i} % 5)", "pow({f}, 2)", "sin({f})", "round({i} / 7, 2)"},
 }
@@ -56,10 +62,11 @@ var aggregateForms = map[kind][]string{
 	integer:  {"count(*)", "count(*)", "count({k})", "count(distinct {k})", "sum({i})", "sum({i})", "sum(distinct {i})", "min({i})", "max({i})"},
 	quarters: {"sum({f})", "min({f})", "max({f})", "median({i}::bigint)", "quantile_cont({f}, 0.25)"},
 	decimal:  {"sum({d})", "min({d})", "max({d})"},
+	huge:     {"min({h})", "max({h})"},
 	boolean:  {"bool_and({b})", "bool_or({b})", "max({b})"},
 	inexact: {
 		"avg({i})", "avg({f})", "avg({d})", "avg(distinct {i})", "stddev_samp({i})", "var_pop({f})", "var_samp({i})", "stddev_pop({f})",
-		"quantile_cont({f}, 0.9)", "covar_samp({i}, {f})",
+		"quantile_cont({f}, 0.9)", "covar_samp({i}, {f})", "avg({r})", "sum({h})", "sum({r})",
 	},
 }
 
@@ -89,6 +96,8 @@ func (g *generator) constant(k kind) string {
 		return either("("+spelling+")", "("+spelling+")::bigint")
 	case boolean:
 		return spelling
+	case numbers:
+		return "[" + spelling + "]::bigint[]"
 	case text:
 		return "'" + spelling + "'"
 	}
@@ -174,6 +183,9 @@ func (g *generator) aggregate(r relation, k kind, over bool) string {
 	}
 	if k == text && r.unique != nil && r.rows <= smallRows && !over && g.oneIn(2) {
 		form = "string_agg({s}, ';' order by " + strings.Join(r.unique, ", ") + ")"
+	}
+	if r.unique != nil && !over && k != inexact && g.oneIn(8) {
+		form, generic = "any_value({k} order by "+strings.Join(r.unique, ", ")+")", k
 	}
 	call := aggregateHoles.ReplaceAllStringFunc(form, func(hole string) string {
 		if named, ok := kindLetters[hole[1]]; ok {

@@ -20,6 +20,9 @@ func (g *generator) statement() (string, bool) {
 		g.tables = append(slices.Clip(tables), common, common, common)
 	}
 	kinds := g.kinds(1 + g.IntN(4))
+	if g.oneIn(10) && with == "" {
+		return g.keepingOrder(kinds), true
+	}
 	if g.oneIn(4) {
 		return with + g.block(2, append(kinds, inexact), nil).sql, false
 	}
@@ -28,6 +31,23 @@ func (g *generator) statement() (string, bool) {
 		return with + g.sorted(q).sql, true
 	}
 	return with + q.sql, false
+}
+
+// keepingOrder returns a query of steps that keep a table's order, which DuckDB has to be asked for.
+func (g *generator) keepingOrder(kinds []kind) string {
+	r, clauses := g.aliased(0), ""
+	if r.rows <= smallRows && g.oneIn(2) {
+		clauses = " where " + g.subquery(1, r, boolean)
+	}
+	order := either("", " order by "+r.unique[0])
+	if g.oneIn(2) {
+		order = " order by " + g.own(env{columns: r.columns}, g.anyKind()) + g.direction() + either("", ", "+r.unique[0])
+	}
+	items := []string{r.unique[0]}
+	for _, k := range kinds {
+		items = append(items, g.expr(env{r.columns, func(k kind) string { return g.window(r, k) }}, k, 0)+" as "+g.name("c"))
+	}
+	return listed("select ", items) + " from " + r.sql + clauses + order + pick(g, "", "", " limit 6", " limit 9 offset 4")
 }
 
 func (g *generator) kinds(n int) []kind {
@@ -164,7 +184,11 @@ func (g *generator) filtered(depth int, outer []column) (relation, string) {
 		if depth > 0 && r.rows <= smallRows && g.oneIn(4) {
 			where = append(where, g.subquery(depth, r, boolean))
 		} else {
-			where = append(where, g.condition(env{r.columns, g.subqueries(depth, r)})+pick(g, "", "", " is not false", " is not true", " is not true"))
+			condition := g.condition(env{r.columns, g.subqueries(depth, r)})
+			if g.oneIn(2) {
+				condition = "(" + condition + " or " + g.condition(env{columns: r.columns}) + ")"
+			}
+			where = append(where, condition+pick(g, "", "", " is not false", " is not true", " is not true"))
 		}
 	}
 	if where == nil {

@@ -29,11 +29,20 @@ const (
 	boolean
 	date
 	timestamp
+	// single floats are float32, with the values of quarters.
+	single
+	clock
+	// huge decimals need both halves of 128 bits.
+	huge
+	// numbers are lists of integers.
+	numbers
 	// inexact floats may differ between engines in their last digits, so they are only ever results.
 	inexact
 )
 
-var typeNames = [...]string{"bigint", "bigint", "double", "double", "decimal(12,2)", "varchar", "boolean", "date", "timestamp"}
+var typeNames = [...]string{
+	"bigint", "bigint", "double", "double", "decimal(12,2)", "varchar", "boolean", "date", "timestamp", "real", "time", "decimal(30,4)", "bigint[]",
+}
 
 type column struct {
 	name string
@@ -62,7 +71,7 @@ func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choic
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
 func (g *generator) anyKind() kind {
-	return pick(g, integer, integer, integer, extreme, quarters, wild, decimal, text, text, boolean, date, timestamp)
+	return pick(g, integer, integer, integer, extreme, quarters, wild, decimal, text, text, boolean, date, timestamp, pick(g, single, clock, huge, numbers))
 }
 
 func (g *generator) name(prefix string) string {
@@ -90,11 +99,11 @@ var (
 func (g *generator) spelling(k kind, spread int) string {
 	number := g.IntN(spread) - spread/4
 	switch k {
-	case integer:
+	case integer, numbers:
 		return strconv.Itoa(number)
 	case extreme:
 		return pick(g, extremes...)
-	case quarters:
+	case quarters, single:
 		return fmt.Sprint(float64(number) / 4)
 	case wild:
 		return pick(g, wilds...)
@@ -107,10 +116,19 @@ func (g *generator) spelling(k kind, spread int) string {
 		return pick(g, words...)
 	case boolean:
 		return pick(g, "true", "false")
+	case clock:
+		return pick(g, "00:00:00", "00:00:01", "09:30:00", "12:00:00", "23:59:59.999999")
+	case huge:
+		return pick(g, "", "-") + pick(g, "0.0001", "1", "1844674407370955.1616", "922337203685477.5808", "12345678901234567890123.4567")
 	case date:
 		return pick(g, days...)
 	}
 	return pick(g, days...) + pick(g, " 00:00:00", " 00:00:00", " 01:30:00", " 12:00:01", " 23:59:59.999999")
+}
+
+// listOf makes lists of several lengths from an integer.
+func listOf(n string) string {
+	return strings.ReplaceAll("case when N = 0 then []::bigint[] when N % 2 = 0 then [N // 4] when N % 2 <> 0 then [N // 4, N] end", "N", n)
 }
 
 // load makes three tables in both engines, and returns the rows of the largest.
@@ -143,6 +161,7 @@ func (g *generator) table(name string, rows int) (relation, string) {
 	r := relation{sql: name, unique: []string{"id"}, rows: rows, columns: []column{
 		{"id", integer}, {"i", integer}, {"j", integer}, {"x", extreme}, {"f", quarters}, {"w", wild},
 		{"d", decimal}, {"s", text}, {"u", text}, {"b", boolean}, {"dt", date}, {"ts", timestamp},
+		{"r", single}, {"tm", clock}, {"h", huge}, {"l", numbers},
 	}}
 	cells := make([][]string, rows+1)
 	var casts []string
@@ -151,7 +170,11 @@ func (g *generator) table(name string, rows int) (relation, string) {
 		if c.name == "j" {
 			typeName = "integer"
 		}
-		casts = append(casts, fmt.Sprintf("cast(nullif(split_part(line, '|', %d), '?') as %s) as %s", position+1, typeName, c.name))
+		value := fmt.Sprintf("nullif(split_part(line, '|', %d), '?')", position+1)
+		if c.kind == numbers {
+			value = listOf(value + "::bigint")
+		}
+		casts = append(casts, fmt.Sprintf("cast(%s as %s) as %s", value, typeName, c.name))
 		spread, nulls, skew := pick(g, 3, 5, 8, 8, 8, 12, 20, 1000), pick(g, 0, 0, 0, 0, 0, 10, 10, 10, 10, 10, 10, 30, 30, 30, 60, 100), pick(g, 0, 0, 0, 80)
 		common := g.spelling(c.kind, spread)
 		for row := range cells {

@@ -11,7 +11,7 @@ def as_text(value: object) -> str | None:
     """Spells a value as a cast to a string does."""
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, datetime.datetime) and value.microsecond:
+    if isinstance(value, datetime.datetime | datetime.time) and value.microsecond:
         return str(value).rstrip("0")
     return None if value is None else str(value)
 
