@@ -1,6 +1,7 @@
 package agg
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 
@@ -178,7 +179,14 @@ func (p pick) locate(kept, offered *vec.Vector) (*vec.Vector, int) {
 
 func (p *picks) update(in *input) {
 	kept, changed := p.values.View(), vec.Alloc[uint32](in.arena, len(in.groups))[:0]
+	text := p.rankSign == 0 && spill.IsText(kept.Type)
+	offered, keptSpans := in.values[0], kept.Spans()
 	for row, group := range in.groups {
+		// Most values lose to the one that is kept, which for text is seen here at less cost.
+		if at := p.picked[group].at; text && at != 0 && at&incoming == 0 &&
+			p.valueSign*bytes.Compare(offered.At(offered.Spans()[row]), kept.At(keptSpans[at])) <= 0 {
+			continue
+		}
 		candidate := pick{at: uint32(row) | incoming}
 		if p.rankSign != 0 {
 			candidate.rank = in.ranks[row]

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
+	"github.com/rowmill/rowmill/dataflow/internal/opt"
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/plan"
@@ -23,6 +24,8 @@ type joiner struct {
 	// filters says that no right column is output.
 	filters bool
 	limit   rowCap
+	// leftRows estimates the rows that will be looked up in each table.
+	leftRows int64
 }
 
 // joinInput is what is computed of one input: the columns that are passed on, then any keys that are not among them.
@@ -87,6 +90,7 @@ func (s *step) join(n *plan.Join) (stream, error) {
 		}
 		region := s.account.NewRegion()
 		defer region.Free()
+		j.leftRows = opt.EstimateRows(n.Left)
 		side, err := j.build(region, store.Chunks())
 		if err != nil {
 			return err
@@ -177,6 +181,7 @@ func (j *joiner) index(region *spill.Region, side *rightSide) error {
 		keyTypes[i] = key.Right.Type()
 	}
 	side.table = keys.NewTable(keyTypes, j.keyOptions())
+	side.table.Lookups = j.leftRows
 	ids, err := side.table.Index(j.crew(), region, j.right.keysOf(side.Batch))
 	defer spill.Release(region, ids)
 	if ids == nil || err != nil || j.filters && j.node.Residual == nil {

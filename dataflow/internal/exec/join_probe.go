@@ -1,12 +1,14 @@
 package exec
 
 import (
+	"math"
 	"slices"
 
 	"github.com/rowmill/rowmill/dataflow/internal/eval"
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
 	"github.com/rowmill/rowmill/dataflow/internal/simd"
+	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -83,23 +85,19 @@ func (p *prober) match(left *vec.Batch, side *rightSide, ids []uint32, hits []bo
 	}
 	m := pairing{prober: p, batch: left, side: side, hits: hits, pads: pads, emit: emit}
 	if p.filters && p.residual == nil {
-		for row, id := range ids {
-			hits[row] = hits[row] || id != keys.Missing
-		}
+		simd.Or(hits, hits, found(&p.arena, ids))
 	} else if err := m.pairAll(ids); err != nil {
 		return err
 	}
 	if !p.filters || !last {
 		return nil
 	}
-	rows, kept, wanted := vec.Alloc[uint32](&p.arena, left.Len), 0, p.node.Kind == plan.Semi
-	for row, hit := range hits {
-		if rows[kept] = uint32(row); hit == wanted {
-			kept++
-		}
+	if p.node.Kind == plan.Anti {
+		simd.Not(hits, hits)
 	}
+	rows := simd.Select(vec.Alloc[uint32](&p.arena, left.Len), hits)
 	p.picker.arena.Reset()
-	return p.emitPairs(left, rows[:kept], kept == left.Len, side, nil, emit)
+	return p.emitPairs(left, rows, len(rows) == left.Len, side, nil, emit)
 }
 
 // matchUnique is match where no left row can have two partners.
@@ -109,13 +107,19 @@ func (p *prober) matchUnique(left *vec.Batch, side *rightSide, ids []uint32, pad
 		side.mark(ids)
 		return p.emitPairs(left, nil, true, side, ids, emit)
 	}
-	rows, kept := vec.Alloc[uint32](&p.arena, len(ids)), 0
-	for row, id := range ids {
-		rows[kept], ids[kept] = uint32(row), id
-		kept += int(^id >> 31) // only Missing has the top bit
+	rows := simd.Select(vec.Alloc[uint32](&p.arena, len(ids)), found(&p.arena, ids))
+	for i, row := range rows {
+		ids[i] = ids[row]
 	}
-	side.mark(ids[:kept])
-	return p.emitPairs(left, rows[:kept], false, side, ids[:kept], emit)
+	side.mark(ids[:len(rows)])
+	return p.emitPairs(left, rows, false, side, ids[:len(rows)], emit)
+}
+
+// found marks the ids that are not Missing.
+func found(arena *vec.Arena, ids []uint32) []bool {
+	marks := vec.Alloc[bool](arena, len(ids))
+	simd.Within32(marks, spill.View[int32](ids), 0, math.MaxInt32, false)
+	return marks
 }
 
 func (side *rightSide) mark(rows []uint32) {
@@ -162,9 +166,10 @@ func (p *prober) appendRight(to []*vec.Vector, side *rightSide, rows []uint32) [
 	arena := &p.picker.arena
 	var absent []bool
 	if p.keepsLeft() && slices.Contains(rows, keys.Missing) {
-		absent = vec.Alloc[bool](arena, len(rows))
+		absent = found(arena, rows)
+		simd.Not(absent, absent)
 		for i, row := range rows {
-			absent[i], rows[i] = row == keys.Missing, row&^uint32(int32(row)>>31)
+			rows[i] = row &^ uint32(int32(row)>>31)
 		}
 	}
 	var entries []*vec.Vector
@@ -211,18 +216,21 @@ func (m *pairing) pairAll(ids []uint32) error {
 		}
 	}
 	lefts, rights, pairs := vec.Alloc[uint32](&m.arena, size), vec.Alloc[uint32](&m.arena, size), 0
-	for row, id := range ids {
-		if id == keys.Missing {
-			continue
+	rows := simd.Select(vec.Alloc[uint32](&m.arena, len(ids)), found(&m.arena, ids))
+	// The places are read in a loop of their own, so that their cache misses overlap.
+	places := vec.Alloc[[2]uint32](&m.arena, len(rows))
+	for i, row := range rows {
+		if id := ids[row]; side.starts != nil {
+			places[i] = [2]uint32(side.starts[id:])
+		} else {
+			places[i] = [2]uint32{id, id + 1}
 		}
-		from, to := id, id+1
-		if side.starts != nil {
-			from, to = side.starts[id], side.starts[id+1]
-		}
-		for ; from < to && !(m.filters && m.hits[row]); from++ {
-			lefts[pairs], rights[pairs] = uint32(row), from
+	}
+	for i, row := range rows {
+		for from, to := places[i][0], places[i][1]; from < to && !(m.filters && m.hits[row]); from++ {
+			lefts[pairs], rights[pairs] = row, from
 			if pairs++; pairs == size {
-				if err := m.flush(lefts, rights, uint32(row)); err != nil {
+				if err := m.flush(lefts, rights, row); err != nil {
 					return err
 				}
 				pairs = 0

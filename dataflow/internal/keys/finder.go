@@ -41,7 +41,7 @@ func (f *Finder) Find(arena *vec.Arena, columns []*vec.Vector) []uint32 {
 	case t.direct != nil:
 		findDirect(ids, f.packed[0], t.direct)
 	case t.layout.words == 1:
-		t.slots.seekAll(ids, f.packed[0], t.slots.guess(arena, ids, f.packed[0]))
+		t.slots.find(arena, ids, f.packed[0])
 	default:
 		t.lookUpWide(arena, ids, f.packed, false)
 	}

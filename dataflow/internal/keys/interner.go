@@ -121,14 +121,11 @@ func (in *Interner) lookUp(arena *vec.Arena, v *vec.Vector, insert bool) []uint3
 		fill(ids, Missing)
 		return ids
 	}
-	remaining := in.slots.guess(arena, ids, words)
-	if !exact {
-		in.slots.seekAll(ids, words, remaining)
+	if in.slots.find(arena, ids, words); !exact {
 		in.verify(ids, v)
-		remaining = missingRows(arena, ids)
 	}
 	table, mask, multiplier := in.slots.table, in.slots.mask(), in.slots.multiplier
-	for _, row := range remaining {
+	for _, row := range missingRows(arena, ids) {
 		if v.Nulls != nil && v.Nulls[row] {
 			ids[row] = 0
 			continue

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -30,7 +31,7 @@ func (s *slots) fits(entries int) bool { return slotsFor(entries) <= len(s.table
 // slotsFor keeps a table that is small enough for the cache sparse, so that most keys are in their first slot.
 func slotsFor(entries int) int {
 	const sparseSlots = 32 << 10
-	return 1 << bits.Len(uint(max(entries*8/5, min(3*entries, sparseSlots-1), 8)))
+	return 1 << bits.Len(uint(max(entries*8/5, min(3*entries, sparseSlots-1), min(16*entries, sparseSlots/16-1), 8)))
 }
 
 // reserve makes room for that many entries in all.
@@ -92,9 +93,20 @@ func (s *slots) seek(word uint64) *slot {
 	return &s.table[at]
 }
 
-// seekAll gives each of some rows the id in the first slot that has its word, or Missing.
-func (s *slots) seekAll(ids []uint32, words []uint64, rows []uint32) {
-	for _, row := range rows {
+// find gives each row the id in the first slot that has its word, or Missing.
+// Unlike guess, it is done with a row whose first slot is empty.
+func (s *slots) find(arena *vec.Arena, ids []uint32, words []uint64) {
+	table, mask, multiplier := s.table, s.mask(), s.multiplier
+	for row, word := range words[:len(ids)] {
+		entry := &table[mix(word, multiplier)&mask]
+		ids[row] = (entry.above - 1) | uint32(simd.Bit(entry.word != word))<<31
+	}
+	rows, count := vec.Alloc[uint32](arena, len(ids)), 0
+	for row, id := range ids {
+		rows[count] = uint32(row)
+		count += int(id & (id + 1) >> 31) // the top bit, but not Missing
+	}
+	for _, row := range rows[:count] {
 		ids[row] = s.seek(words[row]).above - 1
 	}
 }

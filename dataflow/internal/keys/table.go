@@ -9,6 +9,9 @@ import (
 // Table numbers distinct keys from 0, in order of first appearance. It packs each key into as few words as the
 // ranges seen so far allow, and looks those up in an array while that is small enough, else in a hash table.
 type Table struct {
+	// Lookups, if set before the first key, is about how many rows will be looked up. Many justify a sparse array.
+	Lookups int64
+
 	options Options
 	region  *spill.Region
 	columns []column
@@ -175,13 +178,13 @@ func sliceAll(words [][]uint64, from, to int) [][]uint64 {
 
 // index builds the array or the hash table, with room for that many more keys.
 func (t *Table) index(coming int) {
-	const slotsPerKey, mostBits = 32, 30
+	const slotsPerKey, mostForLookups, mostBits = 32, 8 << 20, 30
 	keys := max(t.count+coming, t.expected)
 	spill.Release(t.region, t.direct)
 	t.direct = nil
 	t.slots.release(t.region)
 	size := int64(1) << min(t.layout.bits, mostBits)
-	affordable := size <= 8*int64(keys) || size <= slotsPerKey*int64(keys) && !t.options.Account.Tight(4*size)
+	affordable := size <= 8*int64(keys) || size <= max(slotsPerKey*int64(keys), min(t.Lookups/2, mostForLookups)) && !t.options.Account.Tight(4*size)
 	if t.layout.words == 1 && t.layout.bits < mostBits && affordable && !t.options.ConstantHash {
 		t.direct = spill.Zeroed[uint32](t.region, int(size))
 		for id, word := range t.words[0] {
@@ -245,7 +248,7 @@ func (t *Table) wideHashes(arena *vec.Arena, packed [][]uint64) []uint64 {
 
 func (t *Table) lookUpWide(arena *vec.Arena, ids []uint32, packed [][]uint64, insert bool) {
 	hashes := t.wideHashes(arena, packed)
-	t.slots.seekAll(ids, hashes, t.slots.guess(arena, ids, hashes))
+	t.slots.find(arena, ids, hashes)
 	for i, words := range packed {
 		known := t.words[i]
 		for row, id := range ids {
