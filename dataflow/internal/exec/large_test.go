@@ -52,8 +52,10 @@ func TestLargeSort(t *testing.T) {
 	const rows = 60_000
 	g := generator{rand.New(rand.NewPCG(1, 1))}
 	scan, c := scanOf(mixed(g.Rand, types.Float64, rows, rows), mixed(g.Rand, types.String, rows, 3000),
-		mixed(g.Rand, types.Int32, rows, 40), mixed(g.Rand, types.Decimal(30, 2), rows, 500), integers(rows, func(i int) int { return i }))
-	for _, by := range [][]plan.Expr{{c[0]}, {c[1], c[0]}, {c[2], c[1]}, {c[3]}} {
+		mixed(g.Rand, types.Int32, rows, 40), mixed(g.Rand, types.Decimal(30, 2), rows, 500), integers(rows, func(i int) int { return i }),
+		generated(types.Float64, rows, func(int) float64 { return float64(g.IntN(9000)-3000) / 100 }),
+		generated(types.Float64, rows, func(i int) float64 { return float64(g.IntN(50))/10 + float64(i/(rows-1))/1e4 }))
+	for _, by := range [][]plan.Expr{{c[0]}, {c[5]}, {c[6], c[5]}, {c[1], c[0]}, {c[2], c[1]}, {c[3]}} {
 		root := &plan.Sort{Input: scan, Keys: g.sortKeys(by...)}
 		top := &plan.Sort{Input: scan, Keys: root.Keys, Top: choose[int64](g, 10, 9000)}
 		trial{roots: []plan.Node{root, top}, ordered: true}.check(t, roomyAndTight...)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
@@ -83,12 +84,7 @@ func (l *topLane) take(in *vec.Batch, position int64) error {
 		return err
 	}
 	arena := &l.computer.arena
-	rows, worst := vec.Alloc[uint32](arena, in.Len)[:0], l.worst
-	for row, standing := range standings(arena, batch.Columns[l.keyAt[0]], l.orders[0]) {
-		if standing <= worst {
-			rows = append(rows, uint32(row))
-		}
-	}
+	rows := l.contenders(arena, batch.Columns[l.keyAt[0]])
 	if len(rows) == 0 {
 		return nil
 	}
@@ -108,6 +104,26 @@ func (l *topLane) take(in *vec.Batch, position int64) error {
 		return l.handOver(position)
 	}
 	return nil
+}
+
+// contenders returns the rows whose first key can still be among the best, and maybe a few others.
+func (l *topLane) contenders(arena *vec.Arena, key *vec.Vector) []uint32 {
+	marks, worst, descending := vec.Alloc[bool](arena, key.Len), l.worst, l.orders[0].Descending
+	rank := worst
+	if descending {
+		rank = ^worst
+	}
+	bound := keys.RankedFloat(rank)
+	finite := rank != math.MinInt64 && math.Abs(bound) <= math.MaxFloat64
+	switch plain := finite && key.Form == vec.Flat && key.Nulls == nil && key.Type.Kind == types.KindFloat64; {
+	case plain && descending:
+		simd.WithinFloat(marks, key.Float64s(), math.Inf(-1), math.Nextafter(bound, math.Inf(-1)), true)
+	case plain:
+		simd.WithinFloat(marks, key.Float64s(), math.Inf(-1), bound, false)
+	default:
+		simd.Within64(marks, standings(arena, key, l.orders[0]), math.MinInt64, worst, false)
+	}
+	return simd.Select(vec.Alloc[uint32](arena, key.Len), marks)
 }
 
 // cut keeps only the best rows.

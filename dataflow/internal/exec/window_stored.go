@@ -164,8 +164,12 @@ func (d *storedRows) Fetch(arena *vec.Arena, column int, from, to int64) (*vec.V
 func (d *storedRows) Marks(arena *vec.Arena, from, to int64) ([]keys.Mark, error) {
 	before := max(from-1, 0)
 	marks := spill.View[keys.Mark](arena.NoNulls(int(to - before)))
-	if len(d.keyAt) > 0 {
-		rowKeys, err := d.fetch(arena, d.keyAt, before, to)
+	parts, keyAt := len(d.node.PartitionBy), d.keyAt
+	if !slices.ContainsFunc(d.calls, window.Call.SeesPeers) {
+		keyAt = keyAt[:parts]
+	}
+	if len(keyAt) > 0 {
+		rowKeys, err := d.fetch(arena, keyAt, before, to)
 		if err != nil {
 			return marks[from-before:], err
 		}
@@ -176,8 +180,10 @@ func (d *storedRows) Marks(arena *vec.Arena, from, to int64) ([]keys.Mark, error
 				}
 			}
 		}
-		mark(rowKeys, keys.NewValue)
-		if parts := len(d.node.PartitionBy); parts > 0 {
+		if len(keyAt) > parts {
+			mark(rowKeys[parts:], keys.NewValue)
+		}
+		if parts > 0 {
 			mark(rowKeys[:parts], keys.NewGroup)
 		}
 	}

@@ -1,7 +1,7 @@
 package keys
 
 import (
-	"encoding/binary"
+	"errors"
 	"math"
 	"math/bits"
 	"slices"
@@ -21,6 +21,8 @@ type digit struct {
 	ints
 	// floating says that the integers are the bits of floats.
 	floating bool
+	// scale, unless 0, is a power of ten that makes every float a whole number, which then stands for it.
+	scale float64
 	// ranks, unless nil, is what each of the integers stands for.
 	ranks []uint32
 	low   int64
@@ -101,6 +103,17 @@ func decimalHalves(region *spill.Region, v *vec.Vector) [][]int64 {
 
 // measure finds the range of a number digit.
 func (d *digit) measure(crew sched.Crew, rows int) error {
+	if d.floating && d.width == 8 && rows > bucketRows {
+		d.scale = likelyScale(spill.View[float64](d.data), d.nulls)
+	}
+	if err := d.findRange(crew, rows); !errors.Is(err, errNotWhole) {
+		return err
+	}
+	d.scale = 0
+	return d.findRange(crew, rows)
+}
+
+func (d *digit) findRange(crew sched.Crew, rows int) error {
 	found := make([]vec.Bounds, (rows+rangeRows-1)/rangeRows)
 	err := crew.Ranges(rows, rangeRows, func(_, from, to int) error {
 		part := ints{data: d.data[from*d.width : to*d.width], width: d.width}
@@ -110,6 +123,10 @@ func (d *digit) measure(crew sched.Crew, rows int) error {
 		switch {
 		case !d.floating:
 			found[from/rangeRows] = part.bounds()
+		case d.scale != 0:
+			var err error
+			found[from/rangeRows], err = scaledBounds(spill.View[float64](part.data), part.nulls, d.scale)
+			return err
 		case d.width == 4:
 			found[from/rangeRows] = floatBounds(spill.View[float32](part.data), part.nulls)
 		default:
@@ -158,6 +175,8 @@ func (d *digit) load(words []uint64, w window) {
 		for i, word := range words {
 			words[i] = word | w.place(uint64(ranks[codes[word&w.rowMask]]))
 		}
+	case d.scale != 0:
+		loadScaled(words, spill.View[float64](d.data), d.scale, d.low, w)
 	case d.floating && d.width == 4:
 		loadFloats(words, spill.View[float32](d.data), d.low, w)
 	case d.floating:
@@ -188,92 +207,21 @@ func loadFloats[T float32 | float64](words []uint64, values []T, low int64, w wi
 	}
 }
 
-// lengthBits of a window of text say how many of its bytes are there, or that more follow.
-const lengthBits = 3
-
-// textChunk is how many rows' texts are fetched into the cache at a time.
-const textChunk = 256
-
-// spansOf returns the spans of the words' rows, from offset on and empty for a null. It also reads a byte of each.
-// Loops this short have many cache misses under way at once.
-func (d *digit) spansOf(to *[textChunk]vec.Span, words []uint64, rowMask uint64, offset int) []vec.Span {
-	spans, all, text := to[:len(words)], d.text.Spans(), d.text.Bytes
-	for i, word := range words {
-		spans[i] = all[word&rowMask] + vec.NewSpan(offset, 0) - vec.NewSpan(0, offset)
-	}
-	if d.nulls != nil {
-		for i, word := range words {
-			if d.nulls[word&rowMask] {
-				spans[i] = 0
-			}
-		}
-	}
-	if len(text) > 0 {
-		touch(text, spans)
-	}
-	return spans
-}
-
+// warm reads the digit of the words' rows, whose texts tie up to offset, in a loop so short that many cache misses
+// are under way at once.
+//
 //go:noinline
-func touch(text []byte, spans []vec.Span) (sum byte) {
-	for _, span := range spans {
-		sum += text[min(span.Start(), len(text)-1)]
+func (d *digit) warm(words []uint64, rowMask uint64, offset int) (sum byte) {
+	if d.text != nil {
+		var buffer [textChunk]vec.Span
+		for some := range slices.Chunk(words, textChunk) {
+			d.spansOf(&buffer, some, rowMask, offset)
+		}
+		return 0
+	}
+	data, width := d.data, uint64(d.width)
+	for _, word := range words {
+		sum += data[word&rowMask*width]
 	}
 	return sum
-}
-
-// loadText adds count bytes from offset on, and then their length, to each word.
-func (d *digit) loadText(words []uint64, offset, count int, w window) {
-	var buffer [textChunk]vec.Span
-	text := d.text.Bytes
-	for len(words) > 0 {
-		some := words[:min(len(words), textChunk)]
-		for i, span := range d.spansOf(&buffer, some, w.rowMask, offset) {
-			leading := leadingBytes(text, span.Start(), span.Len()) >> ((64 - 8*count) & 63)
-			some[i] |= w.place(leading<<lengthBits | uint64(min(span.Len(), count+1)))
-		}
-		words = words[len(some):]
-	}
-}
-
-// leadingBytes returns up to 8 bytes as a number that orders as they do.
-func leadingBytes(text []byte, start, length int) uint64 {
-	if start+8 <= len(text) {
-		return binary.BigEndian.Uint64(text[start:]) &^ (math.MaxUint64 >> (8 * uint(length)))
-	}
-	var padded [8]byte
-	copy(padded[:], text[start:start+length])
-	return binary.BigEndian.Uint64(padded[:])
-}
-
-// prefix narrows down the bytes from offset on that the words' rows all start with. It starts as nil.
-func (d *digit) prefix(common []byte, words []uint64, rowMask uint64, offset int) []byte {
-	var buffer [textChunk]vec.Span
-	// Most rows differ at once, so the first chunk is small.
-	for size := 8; len(words) > 0 && (common == nil || len(common) > 0); size = textChunk {
-		some := words[:min(len(words), size)]
-		for i, span := range d.spansOf(&buffer, some, rowMask, offset) {
-			if d.nulls == nil || !d.nulls[some[i]&rowMask] {
-				common = sharedStart(common, d.text.At(span))
-			}
-		}
-		words = words[len(some):]
-	}
-	return common
-}
-
-func sharedStart(common, text []byte) []byte {
-	switch {
-	case len(text) == 0:
-		return []byte{}
-	case common == nil:
-		return text
-	case len(text) >= len(common) && string(text[:len(common)]) == string(common):
-		return common
-	}
-	same := 0
-	for same < min(len(text), len(common)) && text[same] == common[same] {
-		same++
-	}
-	return common[:same]
 }

@@ -2,8 +2,10 @@ package keys
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -199,10 +201,17 @@ func (b *bucketSorter) refine(words []uint64, at int, from cursor) {
 		return
 	}
 	r := b.plan(from, func(d *digit, offset int) int { return len(d.prefix(nil, words, b.rowMask, offset)) })
-	for i := range words {
-		words[i] &= b.rowMask
+	for some := range slices.Chunk(words, warmWords) {
+		for i := range some {
+			some[i] &= b.rowMask
+		}
+		for at := from.digit; len(some) > fewWords && at <= min(r.to.digit, len(b.digits)-1); at++ {
+			if b.digits[at].text == nil {
+				b.digits[at].warm(some, b.rowMask, 0)
+			}
+		}
+		b.load(some, r)
 	}
-	b.load(words, r)
 	b.settle(words, at, r)
 }
 
@@ -216,7 +225,7 @@ func (b *bucketSorter) settle(words []uint64, at int, r round) {
 	if last && b.Marks == nil {
 		return
 	}
-	start, keyMask := 0, ^b.rowMask
+	start, warmed, keyMask := 0, 0, ^b.rowMask
 	for i := 1; i <= len(words); i++ {
 		if i < len(words) && (words[i]^words[start])&keyMask == 0 {
 			continue
@@ -225,8 +234,28 @@ func (b *bucketSorter) settle(words []uint64, at int, r round) {
 			b.Marks[at+i] = r.mark(words[start], words[i])
 		}
 		if i-start > 1 && !last {
+			if i-start <= fewWords && i > warmed && r.from == (cursor{}) {
+				warmed = min(len(words), start+warmWords)
+				b.warmTies(words[start:warmed], r)
+			}
 			b.refine(words[start:i], at+start, b.after(r, words[start]))
 		}
 		start = i
 	}
+}
+
+// warmWords is how many rows' digits are fetched into the cache at a time.
+const warmWords = 512
+
+// warmTies fetches the next digit of the rows that tie with another. Each few would wait for memory on their own.
+func (b *bucketSorter) warmTies(words []uint64, r round) {
+	var tied [warmWords]uint64
+	count, keyMask, before := 0, ^b.rowMask, false
+	for i, word := range words[:len(words)-1] {
+		ties := (word^words[i+1])&keyMask == 0
+		tied[count] = word
+		count += int(simd.Bit(ties) | simd.Bit(before))
+		before = ties
+	}
+	b.digits[r.to.digit].warm(tied[:count], b.rowMask, r.to.offset)
 }

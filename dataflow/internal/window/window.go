@@ -30,6 +30,11 @@ type Call struct {
 	Start, End Bound
 }
 
+// SeesPeers reports whether the call needs to know which rows tie. Otherwise only partitions need be marked.
+func (c Call) SeesPeers() bool {
+	return c.Name == "rank" || c.Name == "dense_rank" || isAggregate(c) && c.Start.Range
+}
+
 // Bound is one end of a frame.
 type Bound struct {
 	Kind plan.BoundKind
