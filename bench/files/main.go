@@ -148,6 +148,7 @@ func measureAll(ctx context.Context, jobs []job) (rows []harness.Row, err error)
 	}
 	for _, j := range jobs {
 		debug.FreeOSMemory()
+		pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels("case", j.Name)))
 		measure, err := j.measure(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", j.Name, err)
@@ -197,7 +198,7 @@ func (j job) measure(ctx context.Context) (measure harness.Measure, err error) {
 func (j job) sumUp(ctx context.Context, frame *dataflow.Frame) ([]float64, error) {
 	figures := []string{"count(*) as n"}
 	for _, f := range j.shape.fields[:j.Used] {
-		figure := map[string]string{"string": "sum(octet_length(%s))", "date": "year(max(%s))"}[f.kind]
+		figure := map[string]string{"string": "count(%s)", "date": "year(max(%s))"}[f.kind]
 		if figure == "" {
 			figure = "sum(%s)"
 		}

@@ -54,7 +54,7 @@ def duckdb_source(job: Job, path: str, delimiter: str) -> str:
 
 def duckdb_sum_up(job: Job, path: str, delimiter: str) -> list[float]:
     """Gives the number of rows, and a figure for each column in use."""
-    forms = {"string": "sum(strlen({}))", "date": "year(max({}))"}
+    forms = {"string": "count({})", "date": "year(max({}))"}
     figures = [forms.get(kind, "sum({})").format(name) for name, kind, _, _ in job.fields()[: job.used]]
     query = f"select count(*), {', '.join(figures)} from {duckdb_source(job, path, delimiter)}"
     return [float(value) for value in duckdb.sql(query).fetchall()[0]]
@@ -76,7 +76,7 @@ def polars_source(job: Job, path: str, delimiter: str) -> pl.LazyFrame:
 def polars_sum_up(job: Job, path: str, delimiter: str, engine: Literal["streaming", "in-memory"] = "streaming") -> list[float]:
     """Gives the number of rows, and a figure for each column in use."""
     forms: dict[str, Callable[[pl.Expr], pl.Expr]] = {
-        "string": lambda x: x.str.len_bytes().cast(pl.Int64).sum(),
+        "string": pl.Expr.count,
         "date": lambda x: x.max().dt.year(),
     }
     figures = [forms.get(kind, pl.Expr.sum)(pl.col(name)) for name, kind, _, _ in job.fields()[: job.used]]

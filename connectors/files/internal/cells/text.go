@@ -51,6 +51,7 @@ type dictionary struct {
 	spans   []vec.Span
 	bytes   []byte
 	entries *vec.Vector
+	rows    int
 	gaveUp  bool
 }
 
@@ -102,6 +103,10 @@ func (d *dictionary) encode(arena *vec.Arena, flat *vec.Vector) *vec.Vector {
 			return flat
 		}
 		slots = d.slots
+	}
+	// Next to no repeats among the first values means that there would soon be too many.
+	if d.rows += len(spans); len(d.spans) >= 128 && 32*len(d.spans) > 31*d.rows {
+		*d = dictionary{gaveUp: true}
 	}
 	if len(d.spans) == 0 {
 		return flat

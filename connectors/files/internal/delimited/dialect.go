@@ -106,6 +106,15 @@ func (d *dialect) isEscaped(inner []byte) bool {
 }
 
 func (d *dialect) appendUnescaped(dst, inner []byte) []byte {
+	for !d.escapes {
+		at := bytes.IndexByte(inner, d.quote) + 1
+		if at == 0 || at == len(inner) {
+			return append(dst, inner...)
+		}
+		if dst, inner = append(dst, inner[:at]...), inner[at:]; inner[0] == d.quote {
+			inner = inner[1:]
+		}
+	}
 	for i := 0; i < len(inner); i++ {
 		if i+1 < len(inner) && (inner[i] == d.quote && inner[i+1] == d.quote ||
 			d.escapes && inner[i] == '\\' && (inner[i+1] == d.quote || inner[i+1] == '\\')) {

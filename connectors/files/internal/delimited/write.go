@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rowmill/rowmill/connectors/files/internal/output"
@@ -19,8 +18,9 @@ type style struct {
 	delimiter, quote byte
 	end              string
 	null             []byte
-	// special marks the bytes that call for quotes.
+	// special marks the bytes that call for quotes, and firsts those that may at the start of a field.
 	special  [256]byte
+	firsts   [256]bool
 	schema   types.Schema
 	spellers []output.Speller
 	// plain marks the columns whose text never needs quotes.
@@ -47,6 +47,9 @@ func Encoding(schema types.Schema, options *spec.Options) (output.Text, error) {
 	}
 	for _, c := range []byte(special) {
 		s.special[c] = 1
+	}
+	for _, c := range append([]byte(" 'N\\\xEF"), s.null[:min(1, len(s.null))]...) {
+		s.firsts[c] = true
 	}
 	for _, field := range schema {
 		spell, plain, err := output.SpellerOf(field, options)
@@ -82,15 +85,8 @@ func (s *style) isMisleading(text []byte) bool {
 	if len(text) == 0 {
 		return true
 	}
-	switch text[0] {
-	case ' ', '\'':
-		return true
-	case 'N', '\\', 0xEF:
-		if string(text) == "NA" || string(text) == "NULL" || string(text) == `\N` || bytes.HasPrefix(text, []byte("\ufeff")) {
-			return true
-		}
-	}
-	return len(s.null) > 0 && bytes.Equal(text, s.null)
+	return s.firsts[text[0]] && (text[0] == ' ' || text[0] == '\'' || bytes.HasPrefix(text, []byte("\ufeff")) ||
+		string(text) == "NA" || string(text) == "NULL" || string(text) == `\N` || bytes.Equal(text, s.null))
 }
 
 func (s *style) appendField(dst, text []byte) []byte {
@@ -137,7 +133,6 @@ func (e *encoder) encode(dst []byte, batch *vec.Batch) ([]byte, error) {
 			continue
 		}
 		e.spell(&e.columns[i], v.Flatten(&e.arena), i)
-		e.columns[i].Bytes = slices.Grow(e.columns[i].Bytes, 64)
 		e.views = append(e.views, e.columns[i])
 	}
 	return output.Join(dst, e.views, batch.Len, e.delimiter, e.end), e.err
@@ -146,18 +141,13 @@ func (e *encoder) encode(dst []byte, batch *vec.Batch) ([]byte, error) {
 func (e *encoder) lookUp(d *dictionary, v *vec.Vector, column int) output.Column {
 	if d.of != v.Dict {
 		e.spell(&d.Column, v.Dict, column)
-		d.of, d.null = v.Dict, vec.NewSpan(len(d.Bytes), len(e.null))
-		d.Bytes = slices.Grow(append(d.Bytes, e.null...), 64)
+		d.of, d.null = v.Dict, vec.NewSpan(len(d.Bytes)-len(e.null), len(e.null))
 	}
 	spans := vec.Alloc[vec.Span](&e.arena, v.Len)
 	for row, code := range v.Codes {
 		spans[row] = d.Spans[code]
 	}
-	for row, null := range v.Nulls {
-		if null {
-			spans[row] = d.null
-		}
-	}
+	output.SetNulls(spans, v.Nulls, d.null)
 	return output.Column{Bytes: d.Bytes, Spans: spans}
 }
 
@@ -167,7 +157,7 @@ func (e *encoder) spell(c *output.Column, v *vec.Vector, column int) {
 		return
 	}
 	spans := v.Spans()
-	c.Fill(v, e.null, func(dst []byte, row int) []byte {
+	spell := func(dst []byte, v *vec.Vector, row int) []byte {
 		var text []byte
 		if v.Type.Kind == types.KindString {
 			text = v.At(spans[row])
@@ -179,5 +169,10 @@ func (e *encoder) spell(c *output.Column, v *vec.Vector, column int) {
 			e.err = fmt.Errorf("column %q: %.80q cannot be written without quotes", e.schema[column].Name, text)
 		}
 		return e.appendField(dst, text)
-	})
+	}
+	if v.Type.Kind == types.KindString && len(e.schema) > 1 {
+		c.FillStrings(v, e.null, [4]byte{e.delimiter, e.quote, '\r', '\n'}, &e.firsts, spell)
+	} else {
+		c.Fill(v, e.null, spell)
+	}
 }
