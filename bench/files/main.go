@@ -176,21 +176,22 @@ func (j job) measure(ctx context.Context) (measure harness.Measure, err error) {
 		measure.Answer = answer
 		return measure, err
 	}
-	table, written := j.read(ctx).Cache(ctx), 0
-	path := func(n int) string { return fmt.Sprint(j.Input, ".out", n, j.Action) }
-	defer func() {
-		for n := range written {
-			os.Remove(path(n + 1))
+	table, path := j.read(ctx).Cache(ctx), j.Input+".out"+j.Action
+	defer os.Remove(path)
+	for i := range *runs {
+		os.Remove(path)
+		one, err := harness.Best(1, func() error {
+			_, err := files.Write(ctx, path, table)
+			return err
+		})
+		if err != nil {
+			return one, err
 		}
-	}()
-	measure, err = harness.Best(*runs, func() error {
-		written++
-		_, err := files.Write(ctx, path(written), table)
-		return err
-	})
-	if err == nil {
-		measure.Answer, err = j.sumUp(ctx, files.Read(ctx, path(written)))
+		if i == 0 || one.Seconds < measure.Seconds {
+			measure = one
+		}
 	}
+	measure.Answer, err = j.sumUp(ctx, files.Read(ctx, path))
 	return measure, err
 }
 

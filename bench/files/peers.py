@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -109,18 +110,16 @@ def writer(engine: str, job: Job, text: str, compression: Literal["snappy", "zst
 
 def time_write(engine: str, runs: int, job: Job) -> None:
     """Times a write to a new file. All engines compress Parquet with Snappy."""
-    write, paths = writer(engine, job, job.input, "snappy"), list[str]()
+    write = writer(engine, job, job.input, "snappy")
 
-    def run() -> str:
-        paths.append(f"{job.input}.out{len(paths)}{job.action}")
-        write(paths[-1])
-        return paths[-1]
+    def run() -> tempfile.TemporaryDirectory[str]:
+        folder = tempfile.TemporaryDirectory(dir=Path(job.input).parent)  # removed between runs, off the clock
+        write(f"{folder.name}/out{job.action}")
+        return folder
 
     sum_up = duckdb_sum_up if engine == "duckdb" else polars_sum_up
-    peer.report(job.name, runs, run, lambda path: sum_up(job, path, ","))
+    peer.report(job.name, runs, run, lambda folder: sum_up(job, f"{folder.name}/out{job.action}", ","))
     duckdb.execute("drop table if exists held")
-    for path in paths:
-        Path(path).unlink()
 
 
 def main() -> None:

@@ -199,7 +199,9 @@ func (g *Guess) addTemporal(text []byte) {
 		} else if micros != first && !g.datesDiffer {
 			g.datesDiffer, g.example = true, string(text)
 		}
-		fitting = append(fitting, c)
+		if fitting = append(fitting, c); c.pattern == "" {
+			break // what is ISO 8601 needs no other reading
+		}
 	}
 	if len(fitting) < len(g.calendars) {
 		g.calendars = slices.Clone(fitting)

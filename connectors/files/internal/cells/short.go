@@ -44,7 +44,7 @@ func afterSign(text unsafe.Pointer, span vec.Span) (start, n, negative int) {
 // zeroThenDigit reports a word that starts 00 to 09.
 func zeroThenDigit(word uint64) bool { return word&0xF0FF == 0x3030 }
 
-var powersOfTen = [16]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+var powersOfTen = [8]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 func shortNumbers[T int32 | int64 | float64](text []byte, spans []vec.Span, values []T, missed []uint32) []uint32 {
 	done, missed := shortWide(text, spans, values, missed)
@@ -68,16 +68,17 @@ func shortPortable[T int32 | int64 | float64](bytes []byte, spans []vec.Span, va
 		}
 		// Both operands of the division are exact, so its one rounding is the right one.
 		if values[row] = T(int64(valueOf(digits))) * T(1-2*negative); isFloat {
-			values[row] /= T(powersOfTen[places&15])
+			values[row] /= T(powersOfTen[places&7])
 		}
 	}
 	return missed
 }
 
 func isoDates(text []byte, spans []vec.Span, values []int32, missed []uint32) []uint32 {
-	for row, span := range spans {
+	row, missed := datesWide(text, spans, values, missed)
+	for ; row < len(spans); row++ {
 		var ok bool
-		if values[row], ok = convert.ParseDate(text[span.Start():span.End()]); !ok {
+		if values[row], ok = convert.ParseDate(text[spans[row].Start():spans[row].End()]); !ok {
 			missed = append(missed, uint32(row))
 		}
 	}

@@ -1,11 +1,22 @@
 #include "textflag.h"
 #include "go_asm.h"
 
-// GATHER loads the eight bytes at each of four positions of the text.
-#define GATHER(positions, to) \
-	VPCMPEQB   Y14, Y14, Y14; \
-	VPXOR      to, to, to;    \
-	VPGATHERQQ Y14, (SI)(positions*1), to
+// LOAD loads 16 bytes from the start of each of four cells, and leaves their first words in Y2 and their second in Y0.
+#define LOAD \
+	MOVQ        (R9)(CX*8), AX;         \
+	MOVQ        8(R9)(CX*8), BX;        \
+	MOVQ        16(R9)(CX*8), DX;       \
+	MOVQ        24(R9)(CX*8), R13;      \
+	SHRQ        $28, AX;                \
+	SHRQ        $28, BX;                \
+	SHRQ        $28, DX;                \
+	SHRQ        $28, R13;               \
+	VMOVDQU     (SI)(AX*1), X0;         \
+	VMOVDQU     (SI)(BX*1), X4;         \
+	VINSERTI128 $1, (SI)(DX*1), Y0, Y0; \
+	VINSERTI128 $1, (SI)(R13*1), Y4, Y4; \
+	VPUNPCKLQDQ Y4, Y0, Y2;             \
+	VPUNPCKHQDQ Y4, Y0, Y0
 
 // UPTO sets all bits of each word up to the end of its first point, and none if it has no point.
 #define UPTO(digits, to, none) \
@@ -27,7 +38,7 @@
 	VPADDQ     Y14, digits, digits
 
 // func numbersAVX2(text *byte, spans *vec.Span, n int, values unsafe.Pointer, missed *uint32, as int, k *constants) int
-// Y0: starts; Y1: lengths; Y2: first words; Y3: negative; Y4 and Y5: the last eight digits and those before;
+// Y1: lengths; Y3: negative; Y4 and Y5: the last eight digits and those before;
 // Y11: the longest length; Y12: faults; Y13: zero.
 TEXT ·numbersAVX2(SB), NOSPLIT, $0-64
 	MOVQ    text+0(FP), SI
@@ -39,16 +50,12 @@ TEXT ·numbersAVX2(SB), NOSPLIT, $0-64
 	MOVQ    k+48(FP), R8
 	XORL    CX, CX
 	VPXOR   Y13, Y13, Y13
-	VMOVDQU constants_sixteen(R8), Y11
-	CMPQ    R12, $const_asFloat64
-	JNE     next
 	VMOVDQU constants_fifteen(R8), Y11
 
 next:
-	VMOVDQU  (R9)(CX*8), Y0
-	VPAND    constants_lengthMask(R8), Y0, Y1
-	VPSRLQ   $28, Y0, Y0
-	GATHER(Y0, Y2)
+	VMOVDQU  (R9)(CX*8), Y1
+	VPAND    constants_lengthMask(R8), Y1, Y1
+	LOAD
 	VPCMPGTQ constants_eight(R8), Y1, Y5
 	VPAND    constants_lowByte(R8), Y2, Y3
 	VPCMPEQQ constants_minus(R8), Y3, Y3
@@ -120,18 +127,23 @@ miss:
 	JMP  advance
 
 long:
-	VPSUBQ  Y3, Y0, Y0
-	GATHER(Y0, Y2)
+	// The two words shift as one: down past the sign, then up until the digits end with the second.
+	VPAND   constants_eight(R8), Y3, Y8
+	VPSUBQ  Y8, Y7, Y9
+	VPSRLVQ Y8, Y2, Y2
+	VPSLLVQ Y9, Y0, Y9
+	VPOR    Y9, Y2, Y2
+	VPSRLVQ Y8, Y0, Y0
 	VPXOR   constants_zeros(R8), Y2, Y5
+	VPXOR   constants_zeros(R8), Y0, Y0
 	VPADDQ  Y7, Y6, Y7
+	VPSUBQ  Y6, Y13, Y8
+	VPSLLVQ Y7, Y0, Y4
+	VPSLLVQ Y6, Y5, Y9
+	VPSRLVQ Y8, Y5, Y8
 	VPSLLVQ Y7, Y5, Y5
-	VPSUBQ  constants_eight(R8), Y1, Y7
-	VPMAXSD Y13, Y7, Y7
-	VPADDQ  Y7, Y0, Y0
-	GATHER(Y0, Y4)
-	VPXOR   constants_zeros(R8), Y4, Y4
-	VPMAXSD Y13, Y6, Y6
-	VPSLLVQ Y6, Y4, Y4
+	VPOR    Y9, Y4, Y4
+	VPOR    Y8, Y4, Y4
 	JMP     check
 
 points:
@@ -159,9 +171,13 @@ points:
 float:
 	VPOR       constants_twoTo52(R8), Y4, Y4
 	VSUBPD     constants_twoTo52(R8), Y4, Y4
-	VPCMPEQB   Y14, Y14, Y14
-	VPXOR      Y6, Y6, Y6
-	VPGATHERQQ Y14, constants_powers(R8)(Y9*8), Y6
+	VPERMD     constants_powers(R8), Y9, Y6 // ten to the places below eight
+	VPSLLQ     $60, Y9, Y7
+	VMOVDQU    constants_one(R8), Y8
+	VBLENDVPD  Y7, constants_hundredMillion(R8), Y8, Y8
+	VPMULUDQ   Y8, Y6, Y6
+	VPOR       constants_twoTo52(R8), Y6, Y6
+	VSUBPD     constants_twoTo52(R8), Y6, Y6
 	VDIVPD     Y6, Y4, Y4
 	VPSLLQ     $63, Y3, Y3
 	VPXOR      Y3, Y4, Y4

@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"regexp"
@@ -8,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
@@ -77,4 +80,21 @@ func TestShortWaysAgreeWithTheStandardLibrary(t *testing.T) {
 func FuzzShortWays(f *testing.F) {
 	f.Add("-1,,0.14,007,1234567890.1234,.,-,2147483648,1.")
 	f.Fuzz(checkShortWays)
+}
+
+func TestDatesAgreeWithTheStandardLibrary(t *testing.T) {
+	var text []byte
+	for year := 0; year < 10000; year += 1 + year%7 {
+		for _, rest := range []string{"-01-01", "-02-28", "-02-29", "-03-01", "-04-31", "-12-31", "-13-01", "-00-10", "-10-00", "-10-1x", "-10:11", "-10-111"} {
+			text = fmt.Appendf(text, "%04d%s,%04[1]d-%02[3]d-%02d,", year, rest, year%100, year%37)
+		}
+	}
+	c := cellsOf(string(text))
+	values, misfits := NewConverter(Format{Type: types.Date}).Convert(nil, c)
+	for row := range c.Spans[:len(c.Spans)-1] {
+		want, err := time.Parse(time.DateOnly, string(c.At(row)))
+		if _, bad := slices.BinarySearch(misfits, row); bad != (err != nil) || !bad && int64(values.Int32s()[row])*86400 != want.Unix() {
+			t.Fatalf("%s gave %v", c.At(row), values.Value(row))
+		}
+	}
 }

@@ -28,7 +28,7 @@ func (c *Converter) markTextNulls() {
 	text := unsafe.Pointer(unsafe.SliceData(c.cells.Bytes))
 	for row, span := range c.cells.Spans {
 		word, n := load(text, span.Start()), span.Len()
-		if n != 0 && uint16(word) != na && uint16(word) != backslashN && uint32(word) != null || c.cells.isQuoted(row) {
+		if n != 0 && byte(word) != 'N' && byte(word) != '\\' || c.cells.isQuoted(row) {
 			continue
 		}
 		if n == 0 {

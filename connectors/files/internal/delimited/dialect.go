@@ -3,7 +3,6 @@ package delimited
 
 import (
 	"bytes"
-	"sync"
 
 	"github.com/rowmill/rowmill/connectors/files/internal/scan"
 )
@@ -141,34 +140,17 @@ func (d *dialect) indexer() scan.Indexer {
 	return scan.Indexer{Delimiter: d.delimiter, Newline: d.newline, Quote: d.quote, Quoting: d.quote != 0}
 }
 
-const cutStride = 8 << 10
-
-var cutPositions = sync.Pool{New: func() any { return new([cutStride + scan.Slack]uint32) }}
-
 // cut returns the length of the whole records at the start of text.
 func (d *dialect) cut(text []byte) int {
 	if d.quote == 0 || bytes.IndexByte(text, d.quote) < 0 {
 		return bytes.LastIndexByte(text, d.newline) + 1
 	}
-	end := 0
-	if d.isIndexable() {
-		positions := cutPositions.Get().(*[cutStride + scan.Slack]uint32)
-		defer cutPositions.Put(positions)
-		x := d.indexer()
-		for at := 0; at < len(text); at += cutStride {
-			n := x.Index(text[at:min(at+cutStride, len(text))], uint32(at), positions[:])
-			for n > 0 && text[positions[n-1]] != d.newline {
-				n--
-			}
-			if n > 0 && x.Stray == 0 {
-				end = int(positions[n-1]) + 1
-			}
-		}
-		if x.Stray == 0 {
+	if x := d.indexer(); d.isIndexable() {
+		if end := x.WholeRecords(text); x.Stray == 0 {
 			return end
 		}
 	}
-	for r := new(record); ; end = r.next {
+	for end, r := 0, new(record); ; end = r.next {
 		if d.parse(text, end, r); r.unclosed {
 			return end
 		}

@@ -2,7 +2,9 @@ package delimited
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"slices"
 	"unsafe"
 
@@ -233,27 +235,40 @@ func gather(spans []vec.Span, ends []uint32, width int) {
 // unquote narrows the spans of quoted fields to their values, and says which they are.
 func (g *grid) unquote(arena *vec.Arena, spans []vec.Span) []bool {
 	text, quote := g.text, g.quote
-	first := slices.IndexFunc(spans, func(span vec.Span) bool { return text[span.Start()] == quote })
-	if first < 0 {
+	if !slices.ContainsFunc(spans, func(span vec.Span) bool { return text[span.Start()] == quote }) {
 		return nil
 	}
-	quoted := arena.NoNulls(len(spans))
-	for row := first; row < len(spans); row++ {
-		f := field{spans[row].Start(), spans[row].End()}
-		if text[f.start] != quote {
+	quoted, quotes := arena.NoNulls(len(spans))[:len(spans)], uint64(quote)*0x0101010101010101
+	// The usual field, wholly in quotes, comes first and in a loop of its own.
+	others := vec.Alloc[uint32](arena, len(spans))[:0]
+	for row, span := range spans {
+		start, n := span.Start(), span.Len()
+		head := (*[16]byte)(text[start:])
+		if head[0] != quote {
 			continue
 		}
-		if f.end-f.start >= 2 && text[f.end-1] == quote {
-			f, quoted[row] = field{f.start + 1, f.end - 1}, true
-		} else {
-			f, quoted[row] = g.inner(text, f)
+		if n < 2 || text[start+n-1] != quote || g.doubled && (n > 16 || g.escapes || nextQuote(head, quotes) < n-1) {
+			others = append(others, uint32(row))
+			continue
 		}
-		if g.doubled && quoted[row] && g.isEscaped(text[f.start:f.end]) {
+		spans[row], quoted[row] = vec.NewSpan(start+1, n-2), true
+	}
+	for _, row := range others {
+		f := field{spans[row].Start(), spans[row].End()}
+		if f, quoted[row] = g.inner(text, f); quoted[row] && g.isEscaped(text[f.start:f.end]) {
 			f = g.unescape(f)
 		}
 		spans[row] = vec.NewSpan(f.start, f.end-f.start)
 	}
 	return quoted
+}
+
+// nextQuote returns the position of the first quote after the first byte, or 16. Quotes has one in each byte.
+func nextQuote(head *[16]byte, quotes uint64) int {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	low, high := binary.LittleEndian.Uint64(head[:8])^quotes|1, binary.LittleEndian.Uint64(head[8:])^quotes
+	first := bits.TrailingZeros64((low - ones) &^ low & highBits)
+	return (first + bits.TrailingZeros64((high-ones)&^high&highBits)&-(first>>6)) >> 3
 }
 
 // unescape puts a field's value after the block's text, which stays as it was for messages.

@@ -90,7 +90,8 @@ func (s *Blocks) Take(b *Block) error {
 		b.size = int(max(0, min(int64(b.size), s.Size-s.offset)))
 		b.Last = s.offset+int64(b.size) >= s.Size
 	}
-	if room := headroom + b.size + 1 + Padding; len(b.buffer) < room {
+	// The second half is for text that parsers add after the block, and stays untouched memory if they add none.
+	if room := headroom + 2*b.size + 1 + Padding; len(b.buffer) < room {
 		b.buffer = make([]byte, room)
 	}
 	if s.At == nil {

@@ -6,12 +6,13 @@ package scan
 type Indexer struct {
 	// Lines counts the line ends among the separators.
 	Lines uint64
-	// Quotes, Doubled and Stray are not zero after any quote, a doubled one, and one that is not at the end of a field.
+	// Quotes, Doubled and Stray are not zero after any quote, a doubled one, and one that is at neither end of a field.
 	Quotes, Doubled, Stray uint64
 
 	inside     uint64 // all ones within quotes
 	inField    uint64 // 1 if the last byte was neither a separator nor a quote
 	afterQuote uint64 // 1 if the last byte was a quote
+	lastEnd    uint64 // the position after the last line end, when no positions are stored
 
 	Delimiter, Newline, Quote byte
 	// Quoting is false for text without quoting.
@@ -21,17 +22,19 @@ type Indexer struct {
 // Slack is how many more entries than bytes Index needs room for.
 const Slack = 16
 
-// Reset prepares for text that starts a record.
-func (x *Indexer) Reset() {
-	*x = Indexer{Delimiter: x.Delimiter, Newline: x.Newline, Quote: x.Quote, Quoting: x.Quoting}
-}
-
 // Index stores the position of each separator in text, plus base, and returns how many there are.
 // A further call continues where this one ended.
 func (x *Indexer) Index(text []byte, base uint32, positions []uint32) int {
 	positions = positions[:len(text)+Slack]
 	done, found := x.indexWide(text, base, positions)
 	return found + x.indexPortable(text[done:], base+uint32(done), positions[found:])
+}
+
+// WholeRecords returns the length of text up to its last line end outside quotes. Stray tells whether that holds.
+func (x *Indexer) WholeRecords(text []byte) int {
+	done, _ := x.indexWide(text, 0, nil)
+	x.indexPortable(text[done:], uint32(done), nil)
+	return int(x.lastEnd)
 }
 
 func (x *Indexer) indexPortable(text []byte, base uint32, positions []uint32) int {
@@ -46,7 +49,11 @@ func (x *Indexer) indexPortable(text []byte, base uint32, positions []uint32) in
 			s.Quotes, s.inField, s.afterQuote = 1, 0, 1
 		case c == s.Delimiter || c == s.Newline:
 			s.inField, s.afterQuote = 0, 0
-			if s.inside == 0 {
+			if s.inside == 0 && positions == nil {
+				if c == s.Newline {
+					s.lastEnd = uint64(base) + uint64(i) + 1
+				}
+			} else if s.inside == 0 {
 				positions[found] = base + uint32(i)
 				found++
 				if c == s.Newline {

@@ -10,11 +10,20 @@ import (
 func checkIndex(t *testing.T, text []byte, split int, quoting bool) {
 	t.Helper()
 	fast := Indexer{Delimiter: ',', Newline: '\n', Quote: '"', Quoting: quoting}
-	slow := fast
+	slow, ends := fast, fast
 	got, want := make([]uint32, len(text)+Slack), make([]uint32, len(text))
 	n := fast.Index(text[:split], 7, got)
 	n += fast.Index(text[split:], 7+uint32(split), got[n:])
 	want = want[:slow.indexPortable(text, 7, want)]
+	end := 0
+	for _, at := range want {
+		if text[at-7] == '\n' {
+			end = int(at) - 6
+		}
+	}
+	if got := ends.WholeRecords(text); got != end || (ends.Stray == 0) != (slow.Stray == 0) {
+		t.Fatalf("%q: the whole records end at %d, want %d", text, got, end)
+	}
 	for _, x := range []*Indexer{&fast, &slow} {
 		x.Quotes, x.Doubled, x.Stray = min(x.Quotes, 1), min(x.Doubled, 1), min(x.Stray, 1)
 	}

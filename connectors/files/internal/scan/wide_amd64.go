@@ -2,6 +2,7 @@ package scan
 
 import (
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 )
@@ -19,7 +20,7 @@ func (x *Indexer) indexWide(text []byte, base uint32, positions []uint32) (done,
 	if done = len(text) &^ 63; done == 0 || !hasAVX2 {
 		return 0, 0
 	}
-	return done, indexAVX2(x, &text[0], done, base, &positions[0])
+	return done, indexAVX2(x, &text[0], done, base, unsafe.SliceData(positions))
 }
 
 // validPrefix returns a length up to which text is whole, valid characters.

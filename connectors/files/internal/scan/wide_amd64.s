@@ -60,6 +60,8 @@ next:
 	SHRQ    $63, R12
 
 emit:
+	TESTQ   DI, DI
+	JZ      last
 	POPCNTQ CX, CX
 	ADDQ    CX, Indexer_Lines(R8)
 	POPCNTQ AX, CX
@@ -92,6 +94,14 @@ advance:
 	VZEROUPPER
 	RET
 
+last:
+	TESTQ CX, CX
+	JZ    advance
+	BSRQ  CX, CX
+	LEAQ  1(R9)(CX*1), CX
+	MOVQ  CX, Indexer_lastEnd(R8)
+	JMP   advance
+
 quoted:
 	ORQ BX, Indexer_Quotes(R8)
 
@@ -101,22 +111,22 @@ quoted:
 	VMOVQ      X2, DX
 	XORQ       DX, R11 // R11: within quotes, from each opening quote on
 
-	MATCH(Y8, R15)
-	LEAQ  (R13)(BX*2), DX // DX: after a quote
-	ORQ   R11, R15
-	ANDNQ DX, R15, R15    // R15: after a closing quote, other than a carriage return
-	ANDQ  BX, DX
-	ANDQ  R11, DX
-	ORQ   DX, Indexer_Doubled(R8)
+	LEAQ  (R13)(BX*2), R15
+	ANDNQ R15, R11, DX
+	ANDQ  BX, R15
+	ANDQ  R11, R15
+	ORQ   R15, Indexer_Doubled(R8)
 
 	MOVQ AX, R13
 	ORQ  BX, R13
-	NOTQ R13 // R13: ordinary bytes
-	ANDQ R13, R15
+	NOTQ R13     // R13: ordinary bytes
+	ANDQ R13, DX // DX: those after a closing quote
+	JNZ  returns
+
+opening:
 	LEAQ (R12)(R13*2), DX
 	ANDQ BX, DX
 	ANDQ R11, DX
-	ORQ  R15, DX
 	ORQ  DX, Indexer_Stray(R8)
 
 	MOVQ  R13, R12
@@ -127,6 +137,15 @@ quoted:
 	ANDNQ CX, R11, CX
 	SARQ  $63, R11
 	JMP   emit
+
+returns:
+	MOVQ  DX, R15
+	VMOVQ AX, X9
+	MATCH(Y8, AX)
+	ANDNQ R15, AX, R15
+	ORQ   R15, Indexer_Stray(R8)
+	VMOVQ X9, AX
+	JMP   opening
 
 // func validAVX2(text *byte, size int, tables *[3][16]byte) bool
 // The last character may be unfinished.
