@@ -43,7 +43,7 @@ func init() {
 		},
 		&function{
 			name: "replace", params: "s string, old string, new string", doc: "Replaces every occurrence.", example: "replace('a-b-c', '-', '')", result: "abc",
-			returns: types.String, run: replace,
+			returns: types.String, bind: bindReplace,
 		},
 		&function{
 			name: "reverse", params: "s string", doc: "The code points in the opposite order.", example: "reverse('café')", result: "éfac",
@@ -217,20 +217,32 @@ func changeCase(first byte, change func(rune) rune) kernel {
 	}
 }
 
-func replace(j *job, args []*vec.Vector) *vec.Vector {
-	text, spans, olds, news := args[0].Bytes, args[0].Spans(), args[1].Spans(), args[2].Spans()
-	return j.writeText(func(dst []byte, i int) []byte {
-		at, end, old := spans[i].Start(), spans[i].End(), args[1].At(olds[i])
-		for limit := len(dst) + vec.MaxValueLen; len(old) > 0 && len(dst) <= limit; {
-			found := simd.Index(text, at, end, old)
-			if found < 0 {
-				break
+func bindReplace(b *binding) kernel {
+	constant := isLiteral(b.call.Args[1])
+	return func(j *job, args []*vec.Vector) *vec.Vector {
+		text, spans, olds, news := args[0].Bytes, args[0].Spans(), args[1].Spans(), args[2].Spans()
+		// Where the strings follow each other, one search runs on to the next match, in whichever row that lies.
+		e, found := extentOf(args[0]), -1
+		runsOn := constant && e.dense && e.ordered
+		return j.writeText(func(dst []byte, i int) []byte {
+			at, end, old := spans[i].Start(), spans[i].End(), args[1].At(olds[i])
+			for limit := len(dst) + vec.MaxValueLen; len(old) > 0 && len(dst) <= limit; at = found + len(old) {
+				if !runsOn {
+					found = simd.Index(text, at, end, old)
+				} else if found < at {
+					found = simd.Index(text, at, e.end, old)
+				}
+				if found < 0 {
+					found = e.end
+				}
+				if found+len(old) > end {
+					break
+				}
+				dst = appendSpan(appendSpan(dst, text, vec.NewSpan(at, found-at)), args[2].Bytes, news[i])
 			}
-			dst = appendSpan(appendSpan(dst, text, vec.NewSpan(at, found-at)), args[2].Bytes, news[i])
-			at = found + len(old)
-		}
-		return appendSpan(dst, text, vec.NewSpan(at, end-at))
-	})
+			return appendSpan(dst, text, vec.NewSpan(at, end-at))
+		})
+	}
 }
 
 func reverse(j *job, args []*vec.Vector) *vec.Vector {
