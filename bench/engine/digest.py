@@ -1,23 +1,6 @@
-"""What the two peers share: choosing their quickest way, and summing up an answer as rowmill.go does."""
-
-import time
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+"""Sums up a peer's answer as rowmill.go does."""
 
 import polars as pl
-
-Result = TypeVar("Result")
-
-
-def quickest(ways: Sequence[Callable[[], Result]], tries: int) -> Callable[[], Result]:
-    """Tries each way of running a case, off the clock, and returns the one to time."""
-
-    def took(way: Callable[[], Result]) -> float:
-        start = time.perf_counter()
-        way()
-        return time.perf_counter() - start
-
-    return ways[0] if len(ways) == 1 else min(ways, key=lambda way: min(took(way) for _ in range(tries)))
 
 
 def as_number(name: str, dtype: pl.DataType) -> pl.Expr:

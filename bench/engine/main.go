@@ -64,6 +64,9 @@ func run(s suite) (err error) {
 	if err := s.generate(); err != nil {
 		return err
 	}
+	if s.Route == viaCell {
+		return compareCells(s)
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -79,17 +82,19 @@ func run(s suite) (err error) {
 		}
 		return nil
 	}
-	return compare(s, ours)
+	return compare(s, ours, func(peer, description string) *exec.Cmd {
+		return harness.Python("engine/peer_"+peer+".py", description)
+	})
 }
 
-func compare(s suite, ours map[string]harness.Measure) error {
+func compare(s suite, ours map[string]harness.Measure, ask func(peer, description string) *exec.Cmd) error {
 	description, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
 	rows := make([]harness.Row, len(s.Cases))
-	for _, script := range []string{"engine/peer_duckdb.py", "engine/peer_polars.py"} {
-		theirs, err := harness.Gather(harness.Python(script, string(description)))
+	for _, peer := range []string{"duckdb", "polars"} {
+		theirs, err := harness.Gather(ask(peer, string(description)))
 		if err != nil {
 			return err
 		}

@@ -51,8 +51,9 @@ def answer(ordered: str, result: Any) -> list[float]:
 
 
 load(suite["Tables"] or [])
-for case in suite["Cases"]:
-    sql = case["DuckSQL"] or case["SQL"]
-    way = digest.quickest([partial(into_table, sql), partial(into_arrow, sql)], 1 + suite["Runs"] // 10)
-    db.execute("drop table if exists answer")
-    peer.report(case["Name"], suite["Runs"], way, partial(answer, case["Ordered"]))
+if __name__ == "__main__":
+    for case in suite["Cases"]:
+        sql = case["DuckSQL"] or case["SQL"]
+        ways = [partial(into_table, sql), partial(into_arrow, sql)]
+        peer.report(case["Name"], suite["Runs"], ways, partial(answer, case["Ordered"]))
+        db.execute("drop table if exists answer")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 import digest
+import meters
 import peer
 import polars as pl
 from polars import col
@@ -134,6 +135,8 @@ def questions() -> Questions:
     data = suite["Data"].partition("-")[0]
     if data == "flights":
         return {file: partial(flights, file) for file in ["flights.csv", "flights.csv.gz"]}
+    if data == "meters":
+        return {"key figures": meters.key_figures, "sort by time": lambda: meters.readings().sort("code")}
     if not tables:
         return files("csv") | files("parquet")
     builders: dict[str, Callable[..., Questions]] = {"group": group, "join": join, "events": operators}
@@ -145,7 +148,9 @@ def collect(question: Callable[[], pl.LazyFrame], engine: str) -> pl.DataFrame:
 
 
 asked = questions()
-for case in suite["Cases"]:
-    ways = [partial(collect, asked[case["Name"]], engine) for engine in ["in-memory", "streaming"]]
-    way = digest.quickest(ways, 1 + suite["Runs"] // 10)
-    peer.report(case["Name"], suite["Runs"], way, partial(digest.digest, ordered=case["Ordered"]))
+# Polars has no memory budget. Its streaming engine is its way to stay within one.
+engines = ["streaming"] if suite["Memory"] else ["in-memory", "streaming"]
+if __name__ == "__main__":
+    for case in suite["Cases"]:
+        ways = [partial(collect, asked[case["Name"]], engine) for engine in engines]
+        peer.report(case["Name"], suite["Runs"], ways, partial(digest.digest, ordered=case["Ordered"]))

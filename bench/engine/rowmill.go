@@ -34,7 +34,7 @@ func timeRowmill(s suite) error {
 		var result *vec.Table
 		measure, err := harness.Best(s.Runs, func() (err error) {
 			result = nil
-			if s.Verbs || c.SQL == "" {
+			if s.Route == viaVerbs || c.SQL == "" {
 				result, err = c.verbs(ctx, frames).Collect(ctx)
 			} else {
 				result, err = dataflow.SQL(ctx, c.SQL, named).Collect(ctx)

@@ -17,6 +17,13 @@ const (
 	smallRuns = 200
 )
 
+// The routes to rowmill. Through a cell, the peers too are asked in a cell of their own kernel.
+const (
+	viaSQL   = "sql"
+	viaVerbs = "go"
+	viaCell  = "cell"
+)
+
 // suite is some cases over one set of data. The peers get it as JSON.
 type suite struct {
 	Name string
@@ -26,8 +33,8 @@ type suite struct {
 	// Tables are loaded into memory, from <name>.parquet, before the clock starts.
 	Tables []string
 	Cases  []benchCase
-	// Verbs times rowmill's Go API instead of its SQL.
-	Verbs bool
+	// Route is the interface through which rowmill is asked. It is SQL if empty.
+	Route string
 	// Memory, unless 0, is the budget in bytes of the engines that have one.
 	Memory int64
 	Dir    string
@@ -57,6 +64,8 @@ func suites() []suite {
 		{Name: "files", Data: "events", Cases: append(fileCases("csv"), fileCases("parquet")...)},
 	}
 	all := []suite{
+		{Name: "meters", Data: "meters", Rows: meterRows, Cases: []benchCase{keyFiguresCase()}, Memory: 2e9, write: writeMeters},
+		{Name: "meters-sort", Data: "meters", Rows: meterRows, Cases: []benchCase{sortByTimeCase}, write: writeMeters},
 		{Name: "flights", Data: "flights", Rows: 336_776, Cases: []benchCase{flightsCase("flights.csv"), flightsCase("flights.csv.gz")}},
 		{Name: "flights-30M", Data: "flights", Rows: 30_000_000, Cases: []benchCase{flightsCase("flights.csv")}},
 	}
@@ -69,9 +78,11 @@ func suites() []suite {
 	}
 	for _, s := range large {
 		s.Rows = smallRows
-		viaSQL, viaVerbs := s, s
-		viaSQL.Name, viaVerbs.Name, viaVerbs.Verbs = "small-sql-"+s.Name, "small-go-"+s.Name, true
-		all = append(all, viaSQL, viaVerbs)
+		for _, route := range []string{viaSQL, viaVerbs, viaCell} {
+			small := s
+			small.Name, small.Route = "small-"+route+"-"+s.Name, route
+			all = append(all, small)
+		}
 	}
 	return all
 }

@@ -21,10 +21,26 @@ def peak_mb() -> float:
 def report(
     name: str,
     runs: int,
-    run: Callable[[], Result],
+    run: Callable[[], Result] | Sequence[Callable[[], Result]],
     answer: Callable[[Result], Sequence[float]],
 ) -> None:
-    """Prints the quickest of the runs, their peak memory and the last one's answer, for harness.Gather."""
+    """Prints the quickest of the runs, its way's peak memory and its answer, for harness.Gather.
+
+    Given several ways to run, it tries each, and spends the remaining runs on the quickest.
+    """
+    ways = [run] if callable(run) else list(run)
+    trial = 1 + runs // 10 if len(ways) > 1 else runs
+    results = [measure(way, trial, answer) for way in ways]
+    best = min(range(len(ways)), key=lambda i: results[i][0])
+    seconds, peak, summary = results[best]
+    if runs > trial:
+        seconds = min(seconds, measure(ways[best], runs - trial, lambda _: [])[0])
+    print(json.dumps({"name": name, "seconds": seconds, "peak_mb": peak, "answer": summary}), flush=True)
+
+
+def measure(
+    run: Callable[[], Result], runs: int, answer: Callable[[Result], Sequence[float]]
+) -> tuple[float, float, list[float]]:
     gc.collect()
     with contextlib.suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
@@ -35,5 +51,4 @@ def report(
         start = time.perf_counter()
         held.append(run())
         times.append(time.perf_counter() - start)
-    peak = peak_mb()
-    print(json.dumps({"name": name, "seconds": min(times), "peak_mb": peak, "answer": list(answer(held[0]))}), flush=True)
+    return min(times), peak_mb(), list(answer(held[0]))
