@@ -77,10 +77,11 @@ func (x *executor) flush() {
 // Divert sends output to sink until restore is called.
 func (x *executor) Divert(sink output.Sink) (restore func()) {
 	x.flush()
-	before := x.batch.Swap(output.NewBatch(sink))
+	diverted := output.NewBatch(sink)
+	before := x.batch.Swap(diverted)
 	return func() {
 		x.flush()
-		x.batch.Store(before)
+		x.batch.CompareAndSwap(diverted, before) // a stopped cell may get here after the next has begun
 	}
 }
 

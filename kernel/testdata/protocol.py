@@ -4,11 +4,14 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import zmq
 from client import TIMEOUT, KernelCase
 from jupyter_client.session import Session
+
+FLIGHTS = Path(__file__).parents[2] / "notebooks/data/flights.csv.gz"
 
 
 class Output(KernelCase):
@@ -37,7 +40,9 @@ class Output(KernelCase):
 
     def test_silent_cells_and_user_expressions(self) -> None:
         before = self.reply(self.client.execute("1"))["execution_count"]
-        request = self.client.execute('quiet := 20\nfmt.Println("x")', silent=True, user_expressions={"a": "quiet+1", "b": "nope"})
+        request = self.client.execute(
+            'quiet := 20\nfmt.Println("x")', silent=True, user_expressions={"a": "quiet+1", "b": "nope"}
+        )
         self.assertEqual(self.published(request), [])
         reply = self.reply(request)
         self.assertEqual(reply["execution_count"], before)
@@ -45,7 +50,9 @@ class Output(KernelCase):
         self.assertEqual(reply["user_expressions"]["b"]["status"], "error")
 
     def test_error_points_at_the_line(self) -> None:
-        self.assertRegex(self.failure("%%time\nfine := 1\nfine + missing"), r"(?s)undefined: missing.*line 3 .*fine \+ missing\n +\S*\^")
+        self.assertRegex(
+            self.failure("%%time\nfine := 1\nfine + missing"), r"(?s)undefined: missing.*line 3 .*fine \+ missing\n +\S*\^"
+        )
 
     def test_cursor_counts_characters(self) -> None:
         code = 'fmt.Println("é🙂"); fmt.Sprintl'
@@ -70,6 +77,20 @@ class Control(KernelCase):
         self.stop("<-make(chan int)")
         self.stop('nb.Input(ctx, "never answered")')
         self.assertEqual(self.text("next()"), "42")
+
+    def test_long_engine_run_shows_progress_and_stops(self) -> None:
+        self.execute(f"%%sql f\nselect origin, distance from '{FLIGHTS}'")
+        request = self.client.execute("%%sql\nselect sum(a.distance % b.distance) from f a join f b using (origin)")
+        bar = self.until("<progress")["content"]["transient"]
+        self.manager.interrupt_kernel()
+        updates = [m["content"] for m in self.published(request) if m["msg_type"] == "update_display_data"]
+        self.assertEqual(updates[-1], {"data": {}, "metadata": {}, "transient": bar})
+        self.assertEqual(self.reply(request)["ename"], "Interrupted")
+
+    def test_interrupt_ends_a_database_query(self) -> None:
+        self.execute('db := database.Open(ctx, "sqlite::memory:")')
+        self.stop("%%sql --on db\nwith recursive n(i) as (select 1 union all select i + 1 from n) select max(i) from n")
+        self.assertIn("666", self.text("%%sql --on db\nselect 6 * 111 as n"))
 
     def test_failure_aborts_the_cells_behind_it(self) -> None:
         for stop_on_error, status in ((True, "aborted"), (False, "ok")):

@@ -76,6 +76,10 @@ func (p *page) cell(c *ipynb.Cell) error {
 	case c.Type == ipynb.Code:
 		p.body.WriteString(`<section class="cell">`)
 		defer p.body.WriteString("</section>\n")
+		if stopsRun(c) {
+			p.failed = true
+			p.body.WriteString(`<a id="failure"></a>`)
+		}
 		if c.Count > 0 {
 			fmt.Fprintf(&p.body, `<span class="count">%d</span>`, c.Count)
 		}
@@ -85,7 +89,6 @@ func (p *page) cell(c *ipynb.Cell) error {
 				return err
 			}
 		}
-		p.failed = p.failed || stopsRun(c)
 	}
 	return nil
 }
@@ -100,7 +103,6 @@ func (p *page) output(e output.Event) error {
 	case output.Stream:
 		p.text(e.Name, e.Text)
 	case output.Error:
-		p.body.WriteString(`<a id="failure"></a>`)
 		p.text("error", strings.Join(e.Traceback, "\n"))
 	default:
 		p.body.WriteString(`<div class="output">`)
