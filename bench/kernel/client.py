@@ -59,7 +59,9 @@ def main(kernel: str, loop: str = "", loop_runs: str = "0") -> None:
                 report("start-up and first cell", statistics.median(first), answer, manager)
                 time_cells(manager, client, GLUE[kernel])
                 if loop:
-                    inside, seconds = min((execute(client, loop).split() for _ in range(int(loop_runs))), key=lambda r: float(r[1]))
+                    inside, seconds = min(
+                        (execute(client, loop).split() for _ in range(int(loop_runs))), key=lambda r: float(r[1])
+                    )
                     report("native loop", float(seconds), float(inside), manager)
         finally:
             client.stop_channels()
