@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"hash/maphash"
 	"math"
+	"math/bits"
 	"reflect"
 	"slices"
 
@@ -116,6 +118,30 @@ func Equal(a, b Expr) bool {
 		_, same = b.(*Case)
 	}
 	return same && a.Type().Equal(b.Type()) && slices.EqualFunc(Operands(a), Operands(b), Equal)
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// Hash returns a number that is the same, within this process, for lists of expressions that are Equal. Some may be nil.
+func Hash(exprs ...Expr) (hash uint64) {
+	for _, e := range exprs {
+		var own uint64
+		switch e := e.(type) {
+		case Column:
+			own = uint64(e.ID)
+		case *Call:
+			own = maphash.String(hashSeed, e.Name)
+		case *Literal:
+			switch value := e.Value.(type) {
+			case float64:
+				own = math.Float64bits(value)
+			case int32, int64, string, types.Int128, types.Duration:
+				own = maphash.Comparable(hashSeed, value)
+			}
+		}
+		hash = bits.RotateLeft64(hash, 29)*0x9e3779b97f4a7c15 + own + 31*Hash(Operands(e)...)
+	}
+	return hash
 }
 
 // sameValue compares floats by their bits, so that NaN is itself and -0 is not 0.

@@ -15,8 +15,8 @@ type grouping struct {
 	calls []plan.AggCall
 	// keyColumns are the keys that are plain columns, which keep their IDs.
 	keyColumns plan.IDSet
-	// callsByColumn lists the calls by the newest column that they read, to find a repeated one quickly.
-	callsByColumn map[plan.ColumnID][]int
+	// callsByHash and keysByHash list the calls and the computed keys, to find a repeated one quickly.
+	callsByHash, keysByHash hashIndex
 	// aggregatesSeen counts the aggregates and windows in the text, repeated or not.
 	aggregatesSeen int
 	// ungrouped is what keys and arguments need computed first.
@@ -99,19 +99,29 @@ func sameCall(a, b plan.AggCall) bool {
 	return a.Name == b.Name && a.Distinct == b.Distinct && slices.EqualFunc(a.Args, b.Args, same) && same(a.Filter, b.Filter)
 }
 
+// hashIndex lists positions by a plan.Hash.
+type hashIndex map[uint64][]int
+
+func (index *hashIndex) add(hash uint64, position int) {
+	if *index == nil {
+		*index = hashIndex{}
+	}
+	(*index)[hash] = append((*index)[hash], position)
+}
+
+func hashOf(call plan.AggCall) uint64 { return plan.Hash(call.Args...) ^ plan.Hash(call.Filter)<<1 }
+
 // addCall returns the column of an aggregate, which is computed once however often it is written.
 func (g *grouping) addCall(name string, call plan.AggCall) plan.Column {
-	newest := newestColumn(call.Args...)
-	for _, i := range g.callsByColumn[newest] {
+	hash := hashOf(call)
+	for _, i := range g.callsByHash[hash] {
 		if sameCall(g.calls[i], call) {
 			return g.calls[i].Column
 		}
 	}
-	if g.callsByColumn == nil {
-		g.callsByColumn = map[plan.ColumnID][]int{}
-	}
 	call.Column = plan.NewColumn(name, call.Column.T)
-	g.callsByColumn[newest], g.calls = append(g.callsByColumn[newest], len(g.calls)), append(g.calls, call)
+	g.callsByHash.add(hash, len(g.calls))
+	g.calls = append(g.calls, call)
 	return call.Column
 }
 
@@ -122,6 +132,7 @@ func (g *grouping) addKey(name string, e plan.Expr) {
 	column, plain := e.(plan.Column)
 	if !plain {
 		column = plan.NewColumn(name, e.Type())
+		g.keysByHash.add(plan.Hash(e), len(g.keys))
 	} else if g.keyColumns == nil {
 		g.keyColumns = plan.IDSet{column.ID: true}
 	} else {
@@ -140,8 +151,8 @@ func (g *grouping) keyFor(e plan.Expr) plan.Expr {
 		}
 		return nil
 	}
-	if len(g.keys) > len(g.keyColumns) {
-		for i := range g.keys {
+	if g.keysByHash != nil {
+		for _, i := range g.keysByHash[plan.Hash(e)] {
 			if key := &g.keys[i]; plan.Identical(key.Expr, e) || same(key.Expr, e) {
 				return key.Column
 			}

@@ -32,7 +32,10 @@ func (c *clause) expr(tree syntax.Expr) plan.Expr {
 		return c.call(e)
 	case *syntax.Cast:
 		cast, err := fn.Cast(c.expr(e.X), e.Type, e.Try)
-		return c.checked(e.Start, cast, err)
+		if cast = c.checked(e.Start, cast, err); e.Literal {
+			return c.fold(e.Start, cast)
+		}
+		return cast
 	case *syntax.Case:
 		return c.caseOf(e)
 	case *syntax.Between:

@@ -12,9 +12,8 @@ import (
 
 // windowed is the window calls that share a partitioning and an order.
 type windowed struct {
-	node *plan.Window
-	// callsByColumn lists the calls by the newest column that they read, to find a repeated one quickly.
-	callsByColumn map[plan.ColumnID][]int
+	node        *plan.Window
+	callsByHash hashIndex
 }
 
 func (w *windowed) rewrite(change func(plan.Expr) plan.Expr) {
@@ -61,23 +60,23 @@ func (c *clause) window(tree *syntax.Call) plan.Expr {
 // addWindow returns the column of a node's one call, which joins an earlier node with the same window if it can.
 func (s *stage) addWindow(node *plan.Window) plan.Column {
 	call := node.Calls[0]
-	newest := newestColumn(plan.Exprs(node)...)
+	hash, newest := hashOf(call.AggCall), newestColumn(plan.Exprs(node)...)
 	for _, a := range *s {
 		w, ok := a.(*windowed)
 		if !ok || newest >= w.node.Calls[0].Column.ID ||
 			!slices.EqualFunc(w.node.PartitionBy, node.PartitionBy, same) || !slices.EqualFunc(w.node.OrderBy, node.OrderBy, sameKey) {
 			continue
 		}
-		key := newestColumn(call.Args...)
-		for _, i := range w.callsByColumn[key] {
+		for _, i := range w.callsByHash[hash] {
 			if known := w.node.Calls[i]; sameCall(known.AggCall, call.AggCall) && sameFrame(known.Frame, call.Frame) {
 				return known.Column
 			}
 		}
-		w.callsByColumn[key], w.node.Calls = append(w.callsByColumn[key], len(w.node.Calls)), append(w.node.Calls, call)
+		w.callsByHash.add(hash, len(w.node.Calls))
+		w.node.Calls = append(w.node.Calls, call)
 		return call.Column
 	}
-	*s = append(*s, &windowed{node: node, callsByColumn: map[plan.ColumnID][]int{newestColumn(call.Args...): {0}}})
+	*s = append(*s, &windowed{node: node, callsByHash: hashIndex{hash: {0}}})
 	return call.Column
 }
 

@@ -127,10 +127,13 @@ func (p *picker) emitSlices(in *vec.Batch, from, to, size int, emit sched.Emit) 
 // exprList gathers the expressions that a step computes, each once.
 type exprList []plan.Expr
 
-// add returns the position of e.
+// mostSearched bounds the search for a repeat, which only saves a column, so that very wide nodes plan in linear time.
+const mostSearched = 256
+
+// add returns a position that holds e.
 func (l *exprList) add(e plan.Expr) int {
 	if !plan.IsVolatile(e) {
-		for i, other := range *l {
+		for i, other := range (*l)[:min(len(*l), mostSearched)] {
 			if plan.Equal(e, other) {
 				return i
 			}

@@ -71,6 +71,8 @@ type Cast struct {
 	X    Expr
 	Type types.Type
 	Try  bool
+	// Literal says that this is a constant such as DATE '2013-01-31', whose text must be valid.
+	Literal bool
 }
 
 // Case is a CASE expression. Operand and Else may be nil.

@@ -142,7 +142,7 @@ func (p *parser) typedLiteral() Expr {
 		p.unexpected("a string")
 	}
 	text := p.primary()
-	return &Cast{Span: p.since(start), X: text, Type: to}
+	return &Cast{Span: p.since(start), X: text, Type: to, Literal: true}
 }
 
 // interval reads INTERVAL '2 days', and INTERVAL 2 DAY with a string, a number or a bracket as the amount.
@@ -155,7 +155,7 @@ func (p *parser) interval() Expr {
 		if _, isParameter := amount.(*Parameter); constant == nil && !isParameter {
 			p.unexpected("a unit such as DAY or HOUR")
 		}
-		return &Cast{Span: p.since(start), X: amount, Type: types.Interval}
+		return &Cast{Span: p.since(start), X: amount, Type: types.Interval, Literal: true}
 	}
 	p.take()
 	if p.sees("to") {
@@ -163,7 +163,7 @@ func (p *parser) interval() Expr {
 	}
 	span := p.since(start)
 	of := func(count string) Expr {
-		return &Cast{Span: span, X: &Constant{Span: span, Value: count + " " + unit.key}, Type: types.Interval}
+		return &Cast{Span: span, X: &Constant{Span: span, Value: count + " " + unit.key}, Type: types.Interval, Literal: true}
 	}
 	if n, ok := amount.(*Number); ok {
 		return of(n.Text)
