@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/rowmill/rowmill/dataflow/internal/keys"
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -132,7 +134,9 @@ func (f *feed) update(in *input, columns []*vec.Vector, rows []uint32) {
 		if rows == nil {
 			return columns[column].Flatten(in.arena)
 		}
-		return columns[column].Take(in.arena, rows).Flatten(in.arena)
+		values := in.arena.Header(*columns[column])
+		values.Nulls = nil
+		return values.Take(in.arena, rows).Flatten(in.arena)
 	}
 	for _, column := range f.args {
 		in.values = append(in.values, chosen(column))
@@ -147,21 +151,17 @@ func (f *feed) update(in *input, columns []*vec.Vector, rows []uint32) {
 
 // choose narrows the input to the feed's rows and returns them, or nil for all.
 func (f *feed) choose(in *input, columns []*vec.Vector) []uint32 {
-	var skip []uint8
-	exclude := func(marks []uint8, flip uint8) {
-		if skip == nil {
-			skip = spill.View[uint8](in.arena.NoNulls(len(in.groups)))
+	var kept []bool
+	mask := func() []bool {
+		if kept == nil {
+			kept = vec.Alloc[bool](in.arena, len(in.groups))
+			simd.Fill(kept, true)
 		}
-		for row, mark := range marks[:len(skip)] {
-			skip[row] |= mark ^ flip
-		}
+		return kept
 	}
 	excludeNulls := func(v *vec.Vector) {
-		if slices.Contains(v.Nulls, true) {
-			if v.Form == vec.Constant {
-				v = v.Flatten(in.arena)
-			}
-			exclude(spill.View[uint8](v.Nulls), 0)
+		if nulls := keys.NullMarks(in.arena, v); slices.Contains(nulls, true) {
+			simd.AndNot(mask(), mask(), nulls)
 		}
 	}
 	for _, column := range f.args {
@@ -170,23 +170,20 @@ func (f *feed) choose(in *input, columns []*vec.Vector) []uint32 {
 	if f.filter >= 0 {
 		filter := columns[f.filter].Flatten(in.arena)
 		if excludeNulls(filter); f.slots == 0 {
-			exclude(filter.Data, 1)
+			simd.And(mask(), mask(), filter.Bools())
 		} else {
 			in.groups, in.runs = slotted(in.arena, in.groups, f.slots, filter.Int32s()), nil
 		}
 	}
-	if skip == nil {
+	if kept == nil {
 		return nil
 	}
-	rows, groups, kept := vec.Alloc[uint32](in.arena, len(skip)), vec.Alloc[uint32](in.arena, len(skip)), 0
-	for row, group := range in.groups[:len(skip)] {
-		rows[kept], groups[kept] = uint32(row), group
-		kept += int(skip[row]&1 ^ 1)
-	}
-	if in.groups = groups[:kept]; in.runs != nil {
+	rows, all := simd.Select(vec.Alloc[uint32](in.arena, len(kept)+1), kept), in.groups
+	in.groups = vec.Alloc[uint32](in.arena, len(rows))
+	if gather(in.groups, all, rows); in.runs != nil {
 		in.runs = runsOf(in.arena, in.groups)
 	}
-	return rows[:kept]
+	return rows
 }
 
 func slotted(arena *vec.Arena, groups []uint32, width int, slots []int32) []uint32 {

@@ -223,6 +223,7 @@ const (
 	cachedGroups = 192 << 10
 	// fewGroups is the number below which partitioning is no help.
 	fewGroups = 1 << 10
+	oneGroup  = "the list or the joined text of one group"
 )
 
 // review freezes the groups if adding to them no longer pays or fits.
@@ -241,8 +242,12 @@ func (l *groupLane) review() error {
 		if g.size() < l.account.Allowance()/int64(2*l.run.pool.Size()) {
 			return nil
 		}
-		if shed, err := g.set.Shed(); shed || err != nil || g.table == nil {
+		shed, err := g.set.Shed()
+		if err != nil || shed && g.size() < l.account.Allowance()/2 {
 			return err
+		}
+		if g.table == nil {
+			return l.account.Require(l.account.Held(), oneGroup)
 		}
 	}
 	l.frozen.Store(true)

@@ -126,7 +126,7 @@ func (f *partFinisher) finishPart(part groupPart, level int, emit sched.Emit) er
 		g.absorb(&f.arena, f.frozen[i], ids)
 	}
 	// Past some levels, the keys that are left have equal hashes.
-	splittable, sheddable := level < 6 && (level < 1 || !f.account.Forced()), true
+	splittable := level < 6 && (level < 1 || !f.account.Forced())
 	for i := range part.chunks {
 		f.arena.Reset()
 		batch, err := part.chunks[i].Load(&f.arena)
@@ -139,12 +139,17 @@ func (f *partFinisher) finishPart(part groupPart, level int, emit sched.Emit) er
 		if g.add(&f.arena, batch); g.size() <= f.room {
 			continue
 		}
-		if count := g.set.Len(); sheddable && count <= fewGroups {
-			if sheddable, err = g.set.Shed(); err != nil {
+		count := g.set.Len()
+		if count <= fewGroups {
+			if _, err := g.set.Shed(); err != nil {
 				return f.blame(err)
 			}
-		} else if splittable && count > 1 && (count > fewGroups || f.account.Forced() || g.set.Size() > f.room) {
+		}
+		if splittable && count > 1 && (count > fewGroups || g.set.Size() > f.room) {
 			return f.splitPart(part, level+1, emit)
+		}
+		if err := f.account.Require(g.size(), oneGroup); err != nil {
+			return f.blame(err)
 		}
 	}
 	return f.emitGroups(&f.arena, g, 0, g.set.Len(), emit)

@@ -80,7 +80,7 @@ func newRun(ctx context.Context, roots []plan.Node) *run {
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.eval = eval.Run{Now: r.started}
 	r.pool = sched.NewPool(r.ctx, settings.Workers)
-	r.budget = spill.NewBudget(settings.Memory, settings.SpillDir, r.knobs.Spill)
+	r.budget = spill.NewBudget(settings, r.knobs.Spill)
 	r.outputStep = step{run: r, timer: new(sched.Timer), account: r.budget.NewAccount()}
 	r.register(nil, roots...)
 	r.progress.start(settings.Progress, r.started)

@@ -154,6 +154,13 @@ func TestRowLimits(t *testing.T) {
 	requireError(t, err, "more than 1000000000 rows")
 }
 
+func TestWhatCannotSpillIsRefusedPastTheBudget(t *testing.T) {
+	scan, n := (&counter{rows: -1}).scan()
+	wide := &plan.Expand{Input: scan, Count: literal(100), Index: plan.NewColumn("i", types.Int64)}
+	_, _, err := collect(setting{Workers: 1, Memory: 1 << 20}.context(t.Context()), &plan.Aggregate{Input: wide, Calls: []plan.AggCall{aggCall("list", n)}})
+	requireError(t, err, "of one group must be in memory at once", "budget of 1 MB")
+}
+
 func TestJoinTellsTheScanItsKeys(t *testing.T) {
 	for kind, want := range map[plan.JoinKind]string{plan.Inner: "[n >= 3 n <= 9 n in (9, 3)]", plan.Left: "[]", plan.Anti: "[]"} {
 		source := &counter{rows: 100}

@@ -42,6 +42,9 @@ func (s *step) scan(n *plan.Scan) (stream, error) {
 		}()
 		plentiful := current.rows > int64(r.knobs.morselRows()) && n.Limit <= 0
 		err = r.pool.Drive(scanSource{r.knobs.shred(scanner), plentiful}, sink, s.timer)
+		if _, inMemory := source.(*driver.Memory); err != nil && !inMemory && len(n.Hints)+len(r.hints[n]) > 0 {
+			return sched.NameSource(err, "those read from "+current.name) // it may have skipped some
+		}
 		return sched.NameSource(err, current.name)
 	}, nil
 }

@@ -3,9 +3,12 @@
 package spill
 
 import (
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/rowmill/rowmill/dataflow/driver"
 )
 
 // inUse is the bytes held by all runs and cached frames of the process, which share the budget.
@@ -13,9 +16,10 @@ var inUse atomic.Int64
 
 // Budget is one run's view of the memory and the disk. Close returns all that the run took.
 type Budget struct {
-	limit int64
-	dir   string
-	force bool
+	limit   int64
+	dir     string
+	force   bool
+	workers int
 	gauge
 
 	mu      sync.Mutex
@@ -37,17 +41,13 @@ func (g *gauge) Held() int64 { return g.held.Load() }
 // Peak returns the most bytes that were held at once.
 func (g *gauge) Peak() int64 { return g.peak.Load() }
 
-// NewBudget returns a budget of limit bytes that spills into dir. Zero values mean the defaults.
-// With force, which is for tests, everything that can spill does.
-func NewBudget(limit int64, dir string, force bool) *Budget {
-	if limit <= 0 {
-		limit = DefaultLimit()
+// NewBudget returns the budget that the settings give. With force, which is for tests, everything that can spill does.
+func NewBudget(settings driver.Settings, force bool) *Budget {
+	if settings.Memory <= 0 {
+		settings.Memory = DefaultLimit()
 	}
-	return &Budget{limit: limit, dir: dir, force: force}
+	return &Budget{limit: settings.Memory, dir: settings.SpillDir, workers: settings.Workers, force: force}
 }
-
-// Limit returns the size of the budget in bytes.
-func (b *Budget) Limit() int64 { return b.limit }
 
 // Close frees every region and removes every file. No worker is running.
 func (b *Budget) Close() {
@@ -101,10 +101,21 @@ func (a *Account) halfOfRest(taken int64) int64 {
 func (a *Account) Tight(more int64) bool { return a.Held()+more >= a.Allowance() }
 
 // Buffer returns the bytes that one worker may hold in passing.
-func (a *Account) Buffer() int64 { return min(max(a.budget.limit/64, 64<<10), 16<<20) }
+func (a *Account) Buffer() int64 {
+	return min(max(a.budget.limit/int64(max(64, 16*a.budget.workers)), 64<<10), 16<<20)
+}
 
 // Retain counts heap memory that outlives its run against every budget, until owner is garbage.
 func Retain[T any](owner *T, bytes int64) {
 	inUse.Add(bytes)
 	runtime.AddCleanup(owner, func(bytes int64) { inUse.Add(-bytes) }, bytes)
+}
+
+// Require fails if something that cannot spill needs more than the whole budget, since a Go process does not survive
+// running out of memory. What names it. Small needs pass, whatever the budget.
+func (a *Account) Require(bytes int64, what string) error {
+	if bytes > max(a.budget.limit, 64<<20) {
+		return fmt.Errorf("%s must be in memory at once, and the budget of %d MB is too small for that", what, a.budget.limit>>20)
+	}
+	return nil
 }

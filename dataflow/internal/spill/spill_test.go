@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -113,7 +114,7 @@ func (fullDisk) WriteAt([]byte, int64) (int, error) {
 
 func TestFileIsPrivateAndExplainsAFullDisk(t *testing.T) {
 	dir := t.TempDir()
-	budget := NewBudget(0, dir, false)
+	budget := NewBudget(driver.Settings{SpillDir: dir}, false)
 	defer budget.Close()
 	file, batch := budget.NewAccount().NewFile([]types.Type{types.Int64}), &vec.Batch{Len: 1, Columns: []*vec.Vector{vec.Of(types.Int64, []int64{7})}}
 	chunk, err := file.Spill(batch, 0)
@@ -137,7 +138,7 @@ func TestFileIsPrivateAndExplainsAFullDisk(t *testing.T) {
 
 func TestClosingABudgetFreesEverything(t *testing.T) {
 	before := inUse.Load()
-	budget := NewBudget(64<<20, "", false)
+	budget := NewBudget(driver.Settings{Memory: 64 << 20}, false)
 	first, second := budget.NewAccount(), budget.NewAccount()
 	region := first.NewRegion()
 	var values []int64

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -28,6 +29,9 @@ type span struct {
 func (w *Worker) spanOf(call Call, f frames) (s span, err error) {
 	s.from = min(slices.Min(f.starts), w.Rows.Len()-1)
 	to := max(slices.Max(f.ends), s.from+1)
+	if err := w.Account.Require((to-s.from)*jobRowBytes, wholePartition); err != nil {
+		return s, err
+	}
 	if s.columns, err = w.columns(&w.arena, call, s.from, to); err != nil {
 		return s, err
 	}
@@ -211,5 +215,5 @@ func (w *Worker) giveRows(set *agg.Set, group uint32, columns []*vec.Vector, row
 		}
 	}
 	set.Update(&w.passing, groups, chosen)
-	return w.crew.Err()
+	return cmp.Or(w.crew.Err(), w.Account.Require(set.Size(), "the lists or the joined texts of a partition"))
 }

@@ -213,12 +213,21 @@ func (w *Worker) Free() {
 	}
 }
 
+const (
+	// jobRowBytes is about the least memory that a job takes for each of its rows.
+	jobRowBytes    = 64
+	wholePartition = "a partition whose wide frames have a quantile, a mode, a list or distinct values"
+)
+
 // Do returns the first row of a job, and each call's results for its rows. They are valid until the next job.
 func (w *Worker) Do(job int) (from int64, results *vec.Batch, err error) {
 	w.arena.Reset()
 	w.first, w.last = w.blocks[w.jobs[job]], w.blocks[w.jobs[job+1]-1]
 	w.from, _ = w.blockRange(w.jobs[job])
 	_, w.to = w.blockRange(w.jobs[job+1] - 1)
+	if err := w.Account.Require((w.to-w.from)*jobRowBytes, wholePartition); err != nil {
+		return 0, nil, err
+	}
 	if w.marks, err = w.Rows.Marks(&w.arena, w.from, w.to); err != nil {
 		return 0, nil, err
 	}
