@@ -2,6 +2,7 @@ package cell
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -71,13 +72,20 @@ func (a *attempt) latest(name string) *Binding {
 }
 
 func (a *attempt) parse() error {
-	for _, part := range a.parts() {
+	parts := a.parts()
+	for _, part := range parts {
 		code, err := parse(a.fset, part.source, part.text)
 		if err != nil {
 			return err
 		}
 		code.Info = a.info
 		d := &Decl{Code: code, Kind: part.kind, Node: code.tree.Decls[0], part: part}
+		if part.kind == Method && !definesType(parts, part.receiver) {
+			return Problems{{part.place, "cannot define a method on " + part.receiver + ", which is not a type that a cell has defined"}}
+		}
+		if part.kind == Type || part.kind == Alias {
+			a.shield(d.Node.(*ast.GenDecl).Specs[0].(*ast.TypeSpec))
+		}
 		if part.kind == Constant && !slices.Contains(a.cell.parts, part) {
 			// The other constants of an earlier group may have been redefined since.
 			for _, name := range d.declared() {
@@ -91,6 +99,14 @@ func (a *attempt) parse() error {
 	body, err := parse(a.fset, a.cell.source, a.cell.body)
 	body.Info, a.unit.Body = a.info, body
 	return err
+}
+
+// shield hides the name in "type T Earlier" from go/types' search for cycles, which expects to have seen the
+// declaration of every type in the package. The parentheses are not in the text, so Splice skips them.
+func (a *attempt) shield(spec *ast.TypeSpec) {
+	if name, ok := spec.Type.(*ast.Ident); ok && !a.redo[name.Name] {
+		spec.Type = &ast.ParenExpr{Lparen: name.Pos(), X: name, Rparen: name.End() - 1}
+	}
 }
 
 // declared returns the identifiers of the notebook's names that d declares.
@@ -109,10 +125,15 @@ func (d *Decl) declared() []*ast.Ident {
 }
 
 // pass checks declarations in a scope that holds what their identifiers mean, and returns the errors.
-func (a *attempt) pass(info *types.Info, meaning func(string) *Binding, decls ...ast.Decl) []types.Error {
+func (a *attempt) pass(info *types.Info, meaning func(string) *Binding, decls ...ast.Decl) (list []types.Error) {
 	if len(decls) == 0 {
 		return nil
 	}
+	defer func() {
+		if p := recover(); p != nil {
+			list = append(list, types.Error{Msg: fmt.Sprint("the type checker failed on this cell: ", p)})
+		}
+	}()
 	// One package for the notebook's life keeps unexported fields accessible; emptying it keeps memory flat.
 	pkg := a.notebook.Package
 	*pkg.Scope() = *types.NewScope(types.Universe, token.NoPos, token.NoPos, "notebook")
@@ -133,8 +154,10 @@ func (a *attempt) pass(info *types.Info, meaning func(string) *Binding, decls ..
 	for _, decl := range decls {
 		ast.Inspect(decl, insert)
 	}
-	var list []types.Error
-	config := &types.Config{Error: func(err error) { list = append(list, err.(types.Error)) }}
+	config := &types.Config{Error: func(err error) {
+		e, _ := errors.AsType[types.Error](err)
+		list = append(list, e)
+	}}
 	file := &ast.File{Name: ast.NewIdent("main"), Decls: decls}
 	_ = types.NewChecker(config, a.fset, pkg, info).Files([]*ast.File{file})
 	return list
@@ -192,8 +215,6 @@ func (a *attempt) checkSignatures() {
 		}
 		if owner := a.unit.names[d.part.receiver]; owner != nil && owner.Kind == Type {
 			owner.Methods = append(owner.Methods, d)
-		} else if a.problems[d.Code] == nil {
-			a.complain(d.Node.Pos(), "declare the method on the type itself, not on the alias "+d.part.receiver)
 		}
 	}
 }

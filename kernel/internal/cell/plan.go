@@ -185,9 +185,6 @@ func (p *plan) parts() []*part {
 			}
 		}
 	}
-	stillType := func(name string) bool {
-		return !replaced["."+name] || slices.ContainsFunc(list, func(d *part) bool { return d.kind == Type && d.names[0] == name })
-	}
 	for _, name := range slices.Sorted(maps.Keys(p.redo)) {
 		old := p.notebook.names[name]
 		if old == nil || old.Decl == nil {
@@ -197,12 +194,16 @@ func (p *plan) parts() []*part {
 			list = append(list, old.Decl.part)
 		}
 		for _, method := range old.Methods {
-			if stillType(name) && !replaced[name+"."+method.part.names[0]] && p.dropped[method.part] == "" {
+			if definesType(list, name) && !replaced[name+"."+method.part.names[0]] && p.dropped[method.part] == "" {
 				list = append(list, method.part)
 			}
 		}
 	}
 	return list
+}
+
+func definesType(parts []*part, name string) bool {
+	return slices.ContainsFunc(parts, func(d *part) bool { return d.kind == Type && d.names[0] == name })
 }
 
 // declares reports whether the cell itself declares a name or, with orMethod, a method on it.

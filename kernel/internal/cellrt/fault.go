@@ -1,7 +1,6 @@
 package cellrt
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"runtime"
@@ -9,12 +8,19 @@ import (
 	"sync"
 )
 
-// Stop is the panic that unwinds a stopped goroutine.
-var Stop = errors.New("interrupted") //nolint:staticcheck // It is a signal, never returned as an error.
+// signal is a panic of the kernel's own.
+type signal string
+
+const (
+	// Stop unwinds a stopped goroutine.
+	Stop signal = "interrupted"
+	// tooDeep ends endless recursion before Go would end the process.
+	tooDeep signal = "stack overflow: the calls nest too deeply, probably by endless recursion"
+)
 
 // Halt returns Stop for the caller to panic with. On a goroutine that a library started, where nothing would recover
 // that panic, it ends the goroutine instead.
-func Halt() error {
+func Halt() any {
 	callers := make([]uintptr, 4096)
 	n := runtime.Callers(1, callers)
 	frames := runtime.CallersFrames(callers[:n])
@@ -32,9 +38,6 @@ func Halt() error {
 func catcher(function string) bool {
 	return strings.Contains(function, "cellrt.(*Run).Do") || strings.Contains(function, "rowmill/dataflow")
 }
-
-// ErrTooDeep is the panic that ends endless recursion before Go would end the process.
-var ErrTooDeep = errors.New("stack overflow: the calls nest too deeply, probably by endless recursion")
 
 // Exited is the panic that stands in for os.Exit.
 type Exited struct{ Status int }
@@ -62,10 +65,10 @@ func (f *Fault) String() string {
 // isSignal reports whether a panic is one of ours, which a cell cannot recover.
 func isSignal(p any) bool {
 	switch p.(type) {
-	case Exited, Failure:
+	case signal, Exited, Failure:
 		return true
 	}
-	return p == Stop || p == ErrTooDeep
+	return false
 }
 
 // Recovered filters the result of a cell's recover.

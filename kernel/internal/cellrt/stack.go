@@ -55,7 +55,7 @@ func EnterInterpreted() { enter(interpretedStack) }
 
 func enter(limit uintptr) {
 	if stackExceeds(limit) {
-		panic(ErrTooDeep)
+		panic(tooDeep)
 	}
 	// Only a long series of calls is cut short, so that deferred clean-up can still run.
 	if r := Current(); r.Stopped() && r.entries.Add(1)%256 == 0 {

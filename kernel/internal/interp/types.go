@@ -54,6 +54,13 @@ func (m *Types) Learn(t types.Type, r reflect.Type) {
 		if r.Name() == "" {
 			m.known.Set(t, r)
 		}
+	case *types.Struct:
+		for i := range t.NumFields() {
+			m.Learn(t.Field(i).Type(), r.Field(i).Type)
+		}
+		if m.Runtime(t) == nil {
+			m.known.Set(t, r)
+		}
 	case *types.Map:
 		m.Learn(t.Key(), r.Key())
 		m.Learn(t.Elem(), r.Elem())

@@ -16,18 +16,20 @@ func BenchmarkFirstCell(b *testing.B) {
 	}
 }
 
-var sink float64
+//go:noinline
+func plainLoop() (sum float64, hash int) {
+	for i := range 50_000_000 {
+		sum += float64(i) * 0.5
+		hash ^= i * 31
+	}
+	return sum, hash
+}
 
 // BenchmarkLoop sets a compiled cell beside the same loop in this program.
 func BenchmarkLoop(b *testing.B) {
 	b.Run("go", func(b *testing.B) {
 		for b.Loop() {
-			sum, hash := 0.0, 0
-			for i := range 50_000_000 {
-				sum += float64(i) * 0.5
-				hash ^= i * 31
-			}
-			sink = sum + float64(hash)
+			plainLoop()
 		}
 	})
 	b.Run("cell", func(b *testing.B) {

@@ -100,7 +100,7 @@ func failure(ctx context.Context, fault *cellrt.Fault) *Error {
 	case cellrt.Exited:
 		e.Kind = Exit
 	}
-	if fault.Value == cellrt.Stop || ctx.Err() != nil && errors.Is(e.Cause, ctx.Err()) {
+	if fault.Value == cellrt.Stop || ctx.Err() != nil && e.Kind == Failed {
 		e = interrupted(ctx)
 	}
 	for i, p := range fault.Trace {

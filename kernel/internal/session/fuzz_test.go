@@ -24,7 +24,7 @@ func FuzzFrontEnd(f *testing.F) {
 			n.Inspect(source, pos)
 			unit, err := n.notebook.Check(t.Context(), n.cell(source).source())
 			if err != nil {
-				if e := rejection(t.Context(), err); e.Line < 1 || e.Message == "" {
+				if e := rejection(t.Context(), err); e.Line < 1 || e.Message == "" || strings.Contains(e.Message, "checker failed") {
 					t.Errorf("an error has no place or no message: %#v", e)
 				}
 				continue

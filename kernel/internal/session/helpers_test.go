@@ -64,14 +64,14 @@ func (n *notebook) expect(source, want string) {
 }
 
 // fail runs a cell that must fail in the given way.
-func (n *notebook) fail(source string, kind ErrorKind) *Error {
+func (n *notebook) fail(source string, kind ErrorKind) Error {
 	n.t.Helper()
 	_, err := n.try(source)
 	e, ok := errors.AsType[*Error](err)
 	if !ok || e.Kind != kind {
 		n.t.Fatalf("%s\n got %#v, want a %s", source, err, kind)
 	}
-	return e
+	return *e
 }
 
 // stdout returns what f prints.

@@ -1,11 +1,16 @@
 package session
 
 import (
+	"go/types"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/rowmill/rowmill/kernel/internal/symbols"
 )
 
 const threeRows = `rows := dataflow.FromRows("n int", []any{1}, []any{2}, []any{3})`
@@ -100,5 +105,49 @@ func TestExportGivesTheSameResults(t *testing.T) {
 	}
 	if Export(t.Context(), dir, cells) == nil {
 		t.Error("an earlier export was overwritten")
+	}
+}
+
+func TestGonumPlotsNeedNoToolchain(t *testing.T) {
+	n := interpreted(t)
+	n.run(threeRows, `import ("gonum.org/v1/plot/plotter"; "gonum.org/v1/plot/vg")`)
+	n.expect(`p, _ := plotting.Histogram(rows, "n").Plot(ctx)
+line, _ := plotter.NewLine(plotter.XYs{{X: 0, Y: 0}, {X: 70, Y: 1}})
+line.Width = vg.Points(2)
+p.Add(line)
+p.Title.Text = "mine"
+p.X.Max`, "70")
+}
+
+// TestEveryPublicTypeIsKnown guards against an API that exposes a package which the catalog does not describe.
+func TestEveryPublicTypeIsKnown(t *testing.T) {
+	catalog := symbols.NewCatalog()
+	for _, path := range symbols.Paths() {
+		pkg, err := catalog.Import(path)
+		if err != nil {
+			if symbols.Linked(path) {
+				t.Errorf("%s: %v", path, err)
+			}
+			continue
+		}
+		check := func(object types.Object) {
+			if object.Exported() && strings.Contains(types.Unalias(object.Type()).String(), "invalid type") {
+				t.Errorf("cells cannot use %v", object)
+			}
+		}
+		for _, name := range pkg.Scope().Names() {
+			object := pkg.Scope().Lookup(name)
+			if check(object); !object.Exported() {
+				continue
+			}
+			for _, method := range typeutil.IntuitiveMethodSet(object.Type(), nil) {
+				check(method.Obj())
+			}
+			if structure, ok := object.Type().Underlying().(*types.Struct); ok {
+				for field := range structure.Fields() {
+					check(field)
+				}
+			}
+		}
 	}
 }

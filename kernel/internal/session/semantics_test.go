@@ -286,3 +286,47 @@ func TestMemoryStaysFlat(t *testing.T) {
 		t.Errorf("the heap grew from %d to %d bytes", before, after)
 	}
 }
+
+func TestCompiledCorners(t *testing.T) {
+	n := newNotebook(t, Options{})
+	n.run(`import ("cmp"; "errors"; "iter")
+type number interface{ ~int | ~float64 }
+type list[T number] struct { head *node[T]; size int }
+type node[T number] struct { value T; next *node[T] }
+func (l *list[T]) push(v T) { l.head = &node[T]{v, l.head}; l.size++ }
+func (l *list[T]) all() iter.Seq[T] {
+	return func(yield func(T) bool) { for n := l.head; n != nil && yield(n.value); n = n.next {} }
+}
+type level int
+const ( low level = iota; high )
+func (l level) String() string { return names[l] + suffix() }
+func suffix() string { return "!" }
+var names = [...]string{low: "low", high: "high"}
+type pair = struct{ a, b int }
+type point struct{ x, y int }
+var errGone = errors.New("gone")
+numbers := &list[float64]{}`)
+	n.expect("func suffix() string { return \"?\" }\nnumbers.push(1.5)\nfmt.Sprint(high, numbers.size, numbers.head.value)", "high? 1 1.5")
+	n.native = true
+	n.expect(`func first[T number](l *list[T]) T { for v := range l.all() { return v + l.head.value }; return 0 }
+func drain[C ~chan E, E any](c C) (n int) { for range c { n++ }; return }
+type place point
+type flag bool
+seen := map[point]pair{{1, 2}: {3, 4}}
+c := make(chan int, 1)
+c <- 1
+close(c)
+var ok flag
+var (_, _ = 1, 2; total int)
+outer:
+for i := range 3 {
+	switch { case i == 1: continue outer; default: total += i }
+}
+for p := range seen { total += p.y }
+if p := (point{y: 1}); p.y > 0 { total += place{5, 6}.x }
+push := (*list[float64]).push
+push(numbers, 2)
+_, ok = seen[point{1, 2}]
+fmt.Sprint(first(numbers), drain(c), seen[point{1, 2}].b, ok, total, cmp.Less(low, high), errGone,
+	first(&list[int]{head: &node[int]{value: 4}}))`, "4 1 4 true 9 true gone 8")
+}

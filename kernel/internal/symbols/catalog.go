@@ -109,7 +109,9 @@ func parseSource(fset *token.FileSet, path string, mode parser.Mode) ([]*ast.Fil
 // exportedQualifiers returns the package names that exported declarations mention.
 func exportedQualifiers(files []*ast.File) map[string]bool {
 	names := map[string]bool{}
-	hidden := func(list ...*ast.Ident) bool { return len(list) > 0 && !slices.ContainsFunc(list, (*ast.Ident).IsExported) }
+	hidden := func(list ...*ast.Ident) bool {
+		return len(list) > 0 && !slices.ContainsFunc(list, (*ast.Ident).IsExported)
+	}
 	var visit func(ast.Node) bool
 	visit = func(node ast.Node) bool {
 		switch node := node.(type) {

@@ -9,9 +9,12 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/gcexportdata"
@@ -30,33 +33,51 @@ var linked = strings.Fields(`
 	os os/exec path path/filepath reflect regexp runtime runtime/debug slices sort strconv strings sync sync/atomic
 	text/tabwriter text/template time unicode unicode/utf16 unicode/utf8`)
 
+// gonum lists the packages that cells need to adjust a chart's plot. They are stored and linked like standard ones.
+var gonum = []string{"gonum.org/v1/plot", "gonum.org/v1/plot/plotter", "gonum.org/v1/plot/vg", "gonum.org/v1/plot/vg/draw"}
+
+// packageTree is a file system in which the import path of each package is a directory.
+type packageTree map[string]string
+
+func (t packageTree) Open(name string) (fs.File, error) {
+	if dir, ok := t[name]; ok {
+		return os.Open(dir)
+	}
+	return os.Open(filepath.Join(t[path.Dir(name)], path.Base(name)))
+}
+
 func writeStd() error {
-	root, err := exec.Command("go", "env", "GOROOT").Output()
+	out, err := exec.Command("go", append([]string{"list", "-deps", "-f", "{{.ImportPath}} {{.Dir}}", "std"}, gonum...)...).Output()
 	if err != nil {
 		return err
 	}
-	tree := os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))
-	source, err := table(tree, "", linked, "std", "Table")
+	tree := packageTree{}
+	for line := range strings.Lines(string(out)) {
+		importPath, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tree[importPath] = dir
+	}
+	source, err := table(tree, "", slices.Concat(linked, gonum), "std", "Table")
 	if err != nil {
 		return err
 	}
 	if err := os.WriteFile("std/table.go", source, 0o644); err != nil {
 		return err
 	}
-	paths, err := exec.Command("go", "list", "std").Output()
-	if err != nil {
-		return err
-	}
-	data, err := archive(tree, strings.Fields(string(paths)))
+	data, err := archive(tree, slices.Sorted(maps.Keys(tree)))
 	if err != nil {
 		return err
 	}
 	return os.WriteFile("std/api.zip", data, 0o644)
 }
 
+func isStd(importPath string) bool {
+	first, _, _ := strings.Cut(importPath, "/")
+	return !strings.Contains(first, ".")
+}
+
 // portable reports whether a package is public and has the same names on every platform.
 func portable(path string) bool {
-	return !strings.Contains(path, "internal") && !strings.HasPrefix(path, "vendor/") &&
+	return isStd(path) && !strings.Contains(path, "internal") && !strings.HasPrefix(path, "vendor/") &&
 		!strings.HasPrefix(path, "syscall") && path != "log/syslog" && path != "unsafe" &&
 		path != "runtime/cgo" && path != "runtime/race"
 }
@@ -68,7 +89,7 @@ func archive(tree fs.FS, paths []string) ([]byte, error) {
 	var data bytes.Buffer
 	out := zip.NewWriter(&data)
 	for _, path := range paths {
-		if !portable(path) {
+		if !portable(path) && !slices.Contains(gonum, path) {
 			continue
 		}
 		pkg, err := l.Import(path)
@@ -101,9 +122,6 @@ type loader struct {
 }
 
 func (l loader) Import(path string) (*types.Package, error) {
-	if strings.HasPrefix(path, "golang.org/") {
-		path = "vendor/" + path
-	}
 	if pkg := l.packages[path]; pkg != nil {
 		return pkg, nil
 	}
@@ -111,7 +129,12 @@ func (l loader) Import(path string) (*types.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := types.Config{Importer: l, IgnoreFuncBodies: true}
+	config := types.Config{IgnoreFuncBodies: true, Importer: api.Importer(func(dep string) (*types.Package, error) {
+		if isStd(path) && !isStd(dep) {
+			dep = "vendor/" + dep
+		}
+		return l.Import(dep)
+	})}
 	pkg, err := config.Check(path, l.fset, files, nil)
 	l.packages[path], l.files[path] = pkg, files
 	return pkg, err

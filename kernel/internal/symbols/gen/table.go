@@ -30,7 +30,7 @@ func table(tree fs.FS, prefix string, dirs []string, pkg, function string) ([]by
 		} else if err != nil {
 			return nil, err
 		}
-		alias := strings.ReplaceAll(dir, "/", "_")
+		alias := strings.NewReplacer("/", "_", ".", "_").Replace(dir)
 		list := entries(files, alias)
 		if len(list) == 0 {
 			alias = "_"

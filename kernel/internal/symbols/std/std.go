@@ -1,5 +1,5 @@
-// Package std describes the standard library to the interpreter, so that cells need no Go toolchain.
-// Regenerate it for each major release of Go; patch releases add no names.
+// Package std describes the standard library and gonum/plot to the interpreter, so that cells need no Go toolchain.
+// Regenerate it for a new version of gonum/plot and for each major release of Go; patch releases add no names.
 package std
 
 //go:generate go run -C .. ./gen -std
