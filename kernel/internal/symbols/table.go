@@ -396,6 +396,7 @@ func rowmillTable(importPath string) []any {
 			"FollowsOrder", dataflow_plan.FollowsOrder,
 			"Format", dataflow_plan.Format,
 			"Frame", (*dataflow_plan.Frame)(nil),
+			"Hash", dataflow_plan.Hash,
 			"IDSet", (*dataflow_plan.IDSet)(nil),
 			"IDs", dataflow_plan.IDs,
 			"Identical", dataflow_plan.Identical,
