@@ -58,6 +58,12 @@ var forms = map[kind][]string{
 	inexact: {"sqrt(abs({f}))", "ln(abs({i}) + 1)", "({d} / 3)", "{d}::double", "exp({i} % 5)", "pow({f}, 2)", "sin({f})", "round({i} / 7, 2)"},
 }
 
+// guardedForms fail the run if their second condition sees a row that the first rejects.
+var guardedForms = []string{
+	"({b} is true and «if(%1, {b}, error('unguarded'))¦%2»)",
+	"(regexp_matches({s}, '^-?[0-9]+$') and «cast¦try_cast»(%1 as bigint) > {=i})",
+}
+
 var aggregateForms = map[kind][]string{
 	integer:  {"count(*)", "count(*)", "count({k})", "count(distinct {k})", "sum({i})", "sum({i})", "sum(distinct {i})", "min({i})", "max({i})"},
 	quarters: {"sum({f})", "min({f})", "max({f})", "median({i}::bigint)", "quantile_cont({f}, 0.25)"},
@@ -157,6 +163,9 @@ var readsColumn = regexp.MustCompile(`r\d+\.`)
 
 // condition returns a bool that is seldom constant, since that would leave too many results empty.
 func (g *generator) condition(e env) string {
+	if g.oneIn(6) {
+		return g.fill(pick(g, guardedForms...), e, boolean, 1)
+	}
 	for {
 		if text := g.expr(e, boolean, 1+g.IntN(2)); readsColumn.MatchString(text) || g.oneIn(10) {
 			return text
