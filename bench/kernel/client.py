@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import subprocess
 import sys
 import time
 from typing import Any
@@ -23,17 +24,23 @@ def report(name: str, seconds: float, answer: float, manager: Any) -> None:
 
 
 def execute(client: Any, code: str) -> str:
-    """Returns a cell's text once both its reply and its idle status are in."""
-    texts: list[str] = []
+    """Returns a cell's text once both its reply and its idle status are in.
 
-    def keep(message: dict[str, Any]) -> None:
+    It reads the channels itself: execute_interactive runs an event loop for each call, which would be timed too.
+    """
+    request, text = client.execute(code), ""
+    while True:
+        message = client.iopub_channel.get_msg(timeout=600)
         content = message["content"]
-        texts.append(content.get("text") or content.get("data", {}).get("text/plain", ""))
-
-    reply = client.execute_interactive(code, output_hook=keep, timeout=600)["content"]
+        if message["parent_header"].get("msg_id") != request:
+            continue
+        if content.get("execution_state") == "idle":
+            break
+        text += content.get("text") or content.get("data", {}).get("text/plain", "")
+    reply = client.shell_channel.get_msg(timeout=600)["content"]
     if reply["status"] != "ok":
         raise RuntimeError(reply)
-    return "".join(texts)
+    return text
 
 
 def main(kernel: str, loop: str = "", loop_runs: str = "0") -> None:
@@ -45,7 +52,7 @@ def main(kernel: str, loop: str = "", loop_runs: str = "0") -> None:
     for run in range(STARTS):
         manager = KernelManager(kernel_name=kernel)
         start = time.perf_counter()
-        manager.start_kernel()
+        manager.start_kernel(stderr=subprocess.DEVNULL)
         client = manager.client(context=context)
         try:
             client.start_channels(hb=False)
