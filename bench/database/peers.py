@@ -45,7 +45,9 @@ def connect_pyodbc() -> Any:
 
 def time_executemany(runs: int) -> None:
     """Times filling a new table with fast_executemany, in one transaction."""
-    cursor = connect_pyodbc().cursor()
+    import pyodbc
+
+    cursor = pyodbc.connect(ADDRESS).cursor()  # with UTF-8 parameters, fast_executemany cuts text in half
     rows = [tuple(row) for row in cursor.execute(QUERY).fetchall()]
     cursor.fast_executemany = True
 

@@ -126,15 +126,14 @@ func (q *query) Open(ctx context.Context, request driver.Request) (driver.Scanne
 		return q.openWhole(ctx, request)
 	}
 	statement := q.narrowed(request)
-	c := &cursor{query: q, want: q.Schema(), fields: request.Fields}
+	c := &cursor{query: q, statement: statement, schema: q.Schema(), fields: request.Fields}
 	if statement == q.statement && q.verbatim != nil {
-		c.want, c.fields = q.sources[0].Schema(), make([]int, len(request.Fields))
+		c.schema, c.fields = q.sources[0].Schema(), make([]int, len(request.Fields))
 		for i, field := range request.Fields {
 			c.fields[i] = q.verbatim.Fields[field]
 		}
-	} else if len(c.want) == 0 {
-		c.want = types.Schema{{Name: "one", Type: types.Int64}}
 	}
+	c.want = statement.Sent(c.schema)
 	var err error
 	if c.conn, err = q.db.pool.acquire(ctx); err != nil {
 		return nil, q.db.fail(err)
@@ -211,15 +210,20 @@ func (r *oneReading) Open(ctx context.Context, inner driver.Request) (driver.Sca
 // cursor is one reading of a query.
 type cursor struct {
 	*query
-	conn   *session
-	rows   route.Rows
-	want   types.Schema
-	fields []int
-	count  int64
+	conn *session
+	rows route.Rows
+	// statement gives the columns want, which unpack to those of schema. Fields are the ones that are asked for.
+	statement    *sqlgen.Statement
+	want, schema types.Schema
+	fields       []int
+	count        int64
 }
 
 func (c *cursor) next(ctx context.Context, arena *vec.Arena) (*vec.Batch, error) {
 	batch, err := c.rows.Next(ctx, c.want, arena)
+	if err == nil {
+		batch, err = c.statement.Unpack(arena, c.schema, batch)
+	}
 	if err != nil {
 		return nil, c.ended(ctx, err)
 	}

@@ -90,6 +90,9 @@ type Storage struct {
 	Regular Templates
 	// AsText gives values as text that reads back exactly, for generic drivers, which would round or drop them.
 	AsText Templates
+	// Pack, unless empty, is a function that joins values into such text, with nothing for a null.
+	// Numbers and moments are then fetched through a generic driver as one column.
+	Pack string
 }
 
 // Native says how to read one of the server's types.

@@ -38,6 +38,7 @@ var PostgreSQL = Modern.Derive(func(d *Dialect) {
 	}
 	d.Sniff = "case when {0} is null then 'null' when scale({0}) <= 20 and abs({0}) < 1e18 or scale({0}) = 0 and abs({0}) < 1e38 " +
 		"then 'decimal(38,' || scale({0}) || ')' else 'float64' end"
+	d.Pack = "concat"
 	d.AsText.Set("cast({0} as text)", "date", "time", "timestamp", "instant", "interval")
 
 	d.Equality["string"], d.Ordering["string"] = "{0}", `{0} collate "C"`

@@ -64,9 +64,10 @@ type Use struct {
 
 // Statement is the SQL for a plan.
 type Statement struct {
-	// SQL gives the plan's columns in order. If there are none it gives one column, to be ignored.
-	SQL  string
-	Uses []Use
+	// SQL gives the columns that Sent names, from which Unpack makes the plan's.
+	SQL   string
+	Uses  []Use
+	packs [][]int
 }
 
 // Purpose says what the rows of a statement are for.
@@ -111,6 +112,10 @@ func Select(d *dialect.Dialect, n plan.Node, purpose Purpose, hints ...plan.Expr
 	}) {
 		r = w.wrap(r, "") // so that the computation is written once
 	}
+	var packs [][]int
+	if purpose == FetchGeneric {
+		r.outputs, packs = w.pack(r.outputs)
+	}
 	items, taken := make([]string, len(r.outputs)), map[string]bool{}
 	for i, o := range r.outputs {
 		sql, name := o.value.sql, w.freeName(o.column.Name, taken)
@@ -134,7 +139,7 @@ func Select(d *dialect.Dialect, n plan.Node, purpose Purpose, hints ...plan.Expr
 	if len(sql) > MaxSize {
 		return nil, errTooLarge
 	}
-	return &Statement{SQL: sql, Uses: w.uses}, nil
+	return &Statement{SQL: sql, Uses: w.uses, packs: packs}, nil
 }
 
 // onlyReads reports whether n does nothing that could disturb the order of a subquery.
