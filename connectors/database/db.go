@@ -5,6 +5,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -147,8 +148,14 @@ func (db *DB) start(ctx context.Context, profile profiles.Profile, dial func(con
 	if db.server = conn.Server(); db.dialect == nil {
 		db.dialect = dialect.Detect(db.server.Product, db.server.Version)
 	}
-	if db.dialect == dialect.ANSI && db.server.Quote != "" {
-		db.dialect = db.dialect.Derive(func(d *dialect.Dialect) { d.Quote = db.server.Quote })
+	if db.dialect == dialect.ANSI {
+		db.dialect = db.dialect.Derive(func(d *dialect.Dialect) {
+			d.Quote = cmp.Or(db.server.Quote, d.Quote)
+			if namer, ok := conn.(route.TypeNamer); ok {
+				names, _ := namer.TypeNames(ctx) // the standard names remain for a driver that cannot say
+				d.Types.Add(names)
+			}
+		})
 	}
 	db.pool = newPool(dial, conn, db.dialect.OneSession, append(db.dialect.Session, profile.Session...))
 	err = db.pool.use(ctx, func(s *session) error {

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 
 	"github.com/rowmill/rowmill/connectors/database/route"
 	"github.com/rowmill/rowmill/connectors/database/sqlgen"
-	"github.com/rowmill/rowmill/dataflow/types"
 )
 
 // maxIdle is how many connections are kept for later.
@@ -232,26 +230,7 @@ func (s *session) texts(ctx context.Context, sql string) ([][]string, error) {
 		return nil, err
 	}
 	defer rows.Close()
-	want := make(types.Schema, len(rows.Columns()))
-	for i, column := range rows.Columns() {
-		want[i] = types.Field{Name: column.Name, Type: types.String}
-	}
-	var all [][]string
-	for {
-		batch, err := rows.Next(ctx, want, nil)
-		if errors.Is(err, io.EOF) {
-			return all, nil
-		} else if err != nil {
-			return nil, err
-		}
-		for row := range batch.Len {
-			texts := make([]string, len(want))
-			for i, column := range batch.Columns {
-				texts[i], _ = column.Value(row).(string)
-			}
-			all = append(all, texts)
-		}
-	}
+	return route.Texts(ctx, rows)
 }
 
 // shape returns the columns of a table or a subquery, without reading a row.

@@ -18,7 +18,6 @@ var ANSI = new(Dialect).Derive(func(d *Dialect) {
 		forms.Set("{0}", "int32", "int64", "decimal", "date")
 	}
 	d.Functions.Add(Templates{
-		"not(bool)":         "not {0}",
 		"is_null(any)":      "{0} is null",
 		"cast(int32,int64)": "{0}",
 	})

@@ -9,6 +9,7 @@ package dialect
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rowmill/rowmill/dataflow/types"
@@ -47,6 +48,8 @@ type Dialect struct {
 	Name, Title string
 	// Products are words, in lower case, one of which is in the server's name or version.
 	Products []string
+	// Oldest is the first major version that the dialect is detected for.
+	Oldest int
 	// Session are the statements that every new connection runs first.
 	Session []string
 	// Variants are tried in order on the first connection.
@@ -212,6 +215,7 @@ func (d *Dialect) Derive(change func(*Dialect)) *Dialect {
 	child.Natives = map[string]Native{}
 	maps.Copy(child.Natives, d.Natives)
 	child.Session, child.Variants = slices.Clip(d.Session), slices.Clip(d.Variants)
+	child.Oldest = 0 // versions are not inherited
 	change(&child)
 	child.index()
 	return &child
@@ -236,8 +240,10 @@ func Named(name string) (*Dialect, error) {
 // Detect returns the dialect of a server, which is ANSI for one that is not known.
 func Detect(product, version string) *Dialect {
 	said := strings.ToLower(product + " " + version)
+	digits, _, _ := strings.Cut(version, ".")
+	major, unknown := strconv.Atoi(digits)
 	for _, d := range All() {
-		if slices.ContainsFunc(d.Products, func(word string) bool { return strings.Contains(said, word) }) {
+		if (unknown != nil || major >= d.Oldest) && slices.ContainsFunc(d.Products, func(word string) bool { return strings.Contains(said, word) }) {
 			return d
 		}
 	}

@@ -5,6 +5,7 @@ import "github.com/rowmill/rowmill/dataflow/types"
 // MySQL serves version 8.0.17 and later. It has no NaN or infinity, and keeps instants as UTC in a datetime.
 var MySQL = Modern.Derive(func(d *Dialect) {
 	d.Name, d.Title, d.Products = "mysql", "MySQL", []string{"mysql"}
+	d.Oldest = 8
 	d.Session = []string{"set time_zone = '+00:00', max_sort_length = 65536, sort_buffer_size = greatest(@@sort_buffer_size, 16777216), " +
 		"sql_mode = concat_ws(',', nullif(@@sql_mode, ''), 'STRICT_ALL_TABLES')"}
 	d.Quote, d.Backslashes, d.HashComments = "`", true, true
@@ -58,6 +59,7 @@ var MySQL = Modern.Derive(func(d *Dialect) {
 		"sqrt(float64)":              "sqrt({0})",
 
 		"length(string)":                  "char_length({0})",
+		"like(string,string)":             "{0=} like replace({1=}, '|', '||') escape '|'",
 		"contains(string,string)":         "instr({0=}, {1=}) > 0",
 		"starts_with(string,string)":      "left({0=}, char_length({1})) = {1=}",
 		"ends_with(string,string)":        "right({0=}, char_length({1})) = {1=}",

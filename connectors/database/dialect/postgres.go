@@ -10,6 +10,7 @@ func postgresPart(name string) string { return "cast(date_part('" + name + "', {
 // PostgreSQL serves version 12 and later, natively and over ODBC.
 var PostgreSQL = Modern.Derive(func(d *Dialect) {
 	d.Name, d.Title, d.Products = "postgresql", "PostgreSQL", []string{"postgres"}
+	d.Oldest = 12
 	d.Session = []string{"set time zone 'UTC'; set datestyle = 'ISO'; set intervalstyle = 'postgres'; " +
 		"set extra_float_digits = 3; set bytea_output = 'hex'; set standard_conforming_strings = on; set cursor_tuple_fraction = 1"}
 	d.MaxName, d.NestedComments, d.DollarQuotes = 63, true, true
@@ -96,7 +97,7 @@ var PostgreSQL = Modern.Derive(func(d *Dialect) {
 
 		"second(timestamp|time)":       "cast(floor(date_part('second', {0})) as bigint)",
 		"make_date(int64,int64,int64)": "make_date(cast({0} as integer) - cast({0} <= 0 as integer), cast({1} as integer), cast({2} as integer))",
-		"to_micros(timestamp|instant)": "cast(date_part('epoch', date_trunc('second', {0})) as bigint) * 1000000 + " + postgresPart("microseconds") + " % 1000000",
+		"to_micros(timestamp|instant)": "cast(extract(epoch from {0}) * 1000000 as bigint)",
 		"from_micros(int64)":           "timestamp 'epoch' + {0} / 1000000 * interval '1 second' + {0} % 1000000 * interval '1 microsecond'",
 	})
 	d.Functions["date_trunc('year'|'quarter'|'month'|'week'|'day'|'hour'|'minute'|'second',timestamp)"] = "date_trunc({0}, {1})"
@@ -138,6 +139,9 @@ var PostgreSQL = Modern.Derive(func(d *Dialect) {
 	d.RowEstimate = "select cast(reltuples as bigint) from pg_class where oid = to_regclass({1})"
 	d.Transactions, d.Insert, d.CreateAs, d.Analyze = FullTransactions, InsertArrays, true, "analyze {0}"
 	d.Variants = []Variant{
+		{When: "select 1 where cast(current_setting('server_version_num') as integer) < 140000", Change: func(d *Dialect) { // EXTRACT gave a float
+			d.Functions["to_micros(timestamp|instant)"] = "cast(date_part('epoch', date_trunc('second', {0})) as bigint) * 1000000 + " + postgresPart("microseconds") + " % 1000000"
+		}},
 		{When: "select 1 from pg_collation where not collisdeterministic", Change: func(d *Dialect) { d.Equality["string"] = d.Ordering["string"] }},
 		{When: "select 1 where current_setting('server_encoding') <> 'UTF8'", Change: func(d *Dialect) {
 			for name, native := range d.Natives {

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strings"
 	"unsafe"
 
 	"github.com/rowmill/rowmill/connectors/database/route"
-	"github.com/rowmill/rowmill/dataflow/types"
 )
 
 const loginSeconds = 30
@@ -201,44 +199,6 @@ func (c *conn) Describe(ctx context.Context, sql string) ([]route.Column, error)
 		err = errors.ErrUnsupported
 	}
 	return columnsOf(described), err
-}
-
-// Tables asks the driver's catalogue.
-func (c *conn) Tables(ctx context.Context) ([]route.Table, error) {
-	s, err := c.newStatement()
-	if err != nil {
-		return nil, err
-	}
-	kinds := toWide("TABLE,VIEW")
-	_, err = s.wait(ctx, func() Return {
-		return c.calls.TablesW(s.handle, nil, 0, nil, 0, nil, 0, &kinds[0], int16(len(kinds)-1))
-	})
-	if err != nil {
-		s.free()
-		return nil, err
-	}
-	rows, err := newRows(s)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	want := make(types.Schema, len(rows.described))
-	for i := range want {
-		want[i].Type = types.String
-	}
-	var tables []route.Table
-	for {
-		batch, err := rows.Next(ctx, want, nil)
-		if errors.Is(err, io.EOF) {
-			return tables, nil
-		} else if err != nil {
-			return nil, err
-		}
-		for row := range batch.Len {
-			text := func(column int) string { text, _ := batch.Columns[column].Value(row).(string); return text }
-			tables = append(tables, route.Table{Schema: text(1), Name: text(2), Kind: strings.ToLower(text(3))})
-		}
-	}
 }
 
 func (c *conn) Begin() error {

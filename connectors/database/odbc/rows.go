@@ -73,6 +73,8 @@ func newRows(s *statement) (*rows, error) {
 	return r, nil
 }
 
+func (r *rows) Columns() []route.Column { return columnsOf(r.described) }
+
 func (r *rows) NextResult(ctx context.Context) (more bool, err error) {
 	for i := range r.buffers {
 		r.calls.BindCol(r.handle, uint16(i+1), r.buffers[i].cType, nil, 0, nil)

@@ -71,6 +71,10 @@ func (c threadConn) Tables(ctx context.Context) ([]route.Table, error) {
 	return on(c.thread, func() ([]route.Table, error) { return c.conn.Tables(ctx) })
 }
 
+func (c threadConn) TypeNames(ctx context.Context) (map[string]string, error) {
+	return on(c.thread, func() (map[string]string, error) { return c.conn.TypeNames(ctx) })
+}
+
 func (c threadConn) Load(ctx context.Context, target route.Target) (route.Inserter, error) {
 	in, err := on(c.thread, func() (*inserter, error) { return c.conn.Load(ctx, target) })
 	if err != nil {
@@ -95,7 +99,7 @@ type threadRows struct {
 	rows *rows
 }
 
-func (r threadRows) Columns() []route.Column { return columnsOf(r.rows.described) }
+func (r threadRows) Columns() []route.Column { return r.rows.Columns() }
 func (r threadRows) Close() error            { return r.do(r.rows.Close) }
 
 func (r threadRows) Next(ctx context.Context, want types.Schema, arena *vec.Arena) (*vec.Batch, error) {

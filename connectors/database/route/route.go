@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -78,6 +79,30 @@ type Rows interface {
 	Close() error
 }
 
+// Texts reads all of a small result as text. Null is the empty string.
+func Texts(ctx context.Context, rows Rows) ([][]string, error) {
+	want := make(types.Schema, len(rows.Columns()))
+	for i, column := range rows.Columns() {
+		want[i] = types.Field{Name: column.Name, Type: types.String}
+	}
+	var all [][]string
+	for {
+		batch, err := rows.Next(ctx, want, nil)
+		if errors.Is(err, io.EOF) && !errors.Is(err, ErrLost) {
+			return all, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for row := range batch.Len {
+			texts := make([]string, len(want))
+			for i, column := range batch.Columns {
+				texts[i], _ = column.Value(row).(string)
+			}
+			all = append(all, texts)
+		}
+	}
+}
+
 // Several is Rows that may be followed by more results of the same statement, as a stored procedure gives.
 type Several interface {
 	// NextResult moves to the next result, and reports whether there is one.
@@ -94,6 +119,12 @@ type Table struct {
 // Lister is a Conn with a catalogue call of its own. For any other, the dialect's query is used.
 type Lister interface {
 	Tables(ctx context.Context) ([]Table, error)
+}
+
+// TypeNamer is a Conn that can say what its server calls the types, which serves where the server is not known.
+type TypeNamer interface {
+	// TypeNames returns column types, under the names of a dialect's classes.
+	TypeNames(ctx context.Context) (map[string]string, error)
 }
 
 // Transactor is a Conn whose transactions are not begun and ended by statements.

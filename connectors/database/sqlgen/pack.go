@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/rowmill/rowmill/connectors/database/route"
+	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -17,6 +18,17 @@ const fewestPacked, mostPacked = 3, 48
 // packable reports whether the text of a type's values is never empty, and never holds the separator.
 func packable(t types.Type) bool {
 	return t.IsNumber() || t.IsTemporal() || t.Kind == types.KindBool
+}
+
+// isSummary reports whether n is likely to have few rows, so that its SQL is better left plain.
+func isSummary(n plan.Node) bool {
+	switch n := n.(type) {
+	case *plan.Aggregate, *plan.Limit:
+		return true
+	case *plan.Sort:
+		return n.Top > 0 || isSummary(n.Input)
+	}
+	return len(n.Inputs()) == 1 && isSummary(n.Inputs()[0])
 }
 
 // pack joins the packable outputs into a few columns of text, because a driver's cost is mostly for each value.

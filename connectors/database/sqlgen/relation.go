@@ -198,7 +198,7 @@ func (w *writer) alias() string {
 // freeName returns a quoted name that every server accepts, and that differs from those taken even without case.
 func (w *writer) freeName(wanted string, taken map[string]bool) string {
 	const longest = 26
-	if !isWord(wanted) || len(wanted) > longest {
+	if wanted = strings.TrimPrefix(wanted, "#"); !isWord(wanted) || len(wanted) > longest {
 		wanted = "c"
 	}
 	name := wanted

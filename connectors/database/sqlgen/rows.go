@@ -352,7 +352,7 @@ func (w *writer) expandBy(r *relation, count plan.Expr) (*relation, string, erro
 	if err != nil {
 		return nil, "", err
 	}
-	r = w.plain(r)
+	r = w.wrap(r, w.d.Fence) // or the server would compute the row again for each copy
 	v, err := w.expr(r, copies)
 	if err != nil {
 		return nil, "", err

@@ -113,7 +113,7 @@ func Select(d *dialect.Dialect, n plan.Node, purpose Purpose, hints ...plan.Expr
 		r = w.wrap(r, "") // so that the computation is written once
 	}
 	var packs [][]int
-	if purpose == FetchGeneric {
+	if purpose == FetchGeneric && !isSummary(n) {
 		r.outputs, packs = w.pack(r.outputs)
 	}
 	items, taken := make([]string, len(r.outputs)), map[string]bool{}
