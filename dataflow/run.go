@@ -151,8 +151,13 @@ func prepare(ctx context.Context, frames ...*Frame) (*prepared, error) {
 	if roots, err = opt.Optimize(ctx, roots...); err != nil {
 		return nil, err
 	}
-	roots, reasons, err := push.Split(ctx, roots...)
+	roots, reasons, err := push.Split(runInto, roots...)
 	return &prepared{roots: roots, reasons: reasons}, err
+}
+
+func runInto(ctx context.Context, root plan.Node, sink driver.Sink) error {
+	_, err := exec.Run(ctx, exec.Output{Root: root, Sink: sink})
+	return err
 }
 
 // execute prepares the frames and hands them to do, again each time that a source widens while mayRestart holds.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/rowmill/rowmill/connectors/database/route"
 	"github.com/rowmill/rowmill/dataflow"
 	"github.com/rowmill/rowmill/install/testenv"
+	"github.com/rowmill/rowmill/plotting"
 )
 
 func postgresTypes(t *testing.T, db *database.DB) {
@@ -144,6 +146,21 @@ func pushdown(t *testing.T, server testenv.Postgres) {
 	hours := trips.Derive("up + interval '1 minute' * minutes as down").Burst("up", "down", time.Hour).
 		GroupBy("date(burst_start) as day, hour(burst_start) as hour").Agg("sum(burst_duration)").Sort("hour")
 	dbtest.Expect(t, hours.MustPush(), "2013-01-01|10|1200", "2013-01-01|11|3600", "2013-01-01|12|600")
+
+	fetchesRows := func(sql string) bool { return !strings.Contains(sql, "count(") && !strings.Contains(sql, "1 = 0") }
+	for statistic, chart := range map[string]func(*dataflow.Frame) *dataflow.Frame{
+		"percentile_cont": func(f *dataflow.Frame) *dataflow.Frame {
+			return plotting.Box(f.Derive("id % 3 as g"), "id").By("g").Data()
+		},
+		"group by": func(f *dataflow.Frame) *dataflow.Frame { return plotting.Histogram(f, "id").Data() },
+	} {
+		queries = nil
+		got := dbtest.Rows(t, chart(big))
+		if all := strings.Join(queries, "\n"); !strings.Contains(all, statistic) || slices.ContainsFunc(queries, fetchesRows) {
+			t.Errorf("a chart fetched rows:\n%s", all)
+		}
+		dbtest.Expect(t, chart(big.Local()), got...)
+	}
 
 	_, err := db.SQL(ctx, "select generate_series(1, 10000001) as id").Filter("sin(id) > 2").Count(ctx)
 	dbtest.ExpectError(t, err, "Filter(sin(id) > 2)", "10 million rows", "Local()")

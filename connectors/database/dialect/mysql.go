@@ -56,6 +56,7 @@ var MySQL = Modern.Derive(func(d *Dialect) {
 		"abs(int64|float64|decimal)": "abs({0})",
 		"ceil(float64)":              "ceil({0})",
 		"floor(float64)":             "floor({0})",
+		"is_finite(float64)":         "{0} = {0}",
 		"sqrt(float64)":              "sqrt({0})",
 
 		"length(string)":                  "char_length({0})",

@@ -77,6 +77,7 @@ var SQLite = Modern.Derive(func(d *Dialect) {
 		"-(float64,float64)":       sqliteReal("{0} - {1}", both),
 		"*(float64,float64)":       sqliteReal("{0} * {1}", both),
 		"/(float64,float64)":       sqliteReal("{0} / {1}", "{0} is not null and {1} <> 0"),
+		"is_finite(float64)":       "abs({0}) < 9e999",
 		"neg(float64)":             "{0} * -1.0",
 		"greatest(any,any)":        "coalesce(max({0<}, {1<}), {0}, {1})",
 		"least(any,any)":           "coalesce(min({0<}, {1<}), {0}, {1})",

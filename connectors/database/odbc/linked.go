@@ -23,7 +23,10 @@ func useLinked(c *Calls) {
 	)
 	handle, conn, stmt := as[api.SQLHANDLE, Handle], as[api.SQLHDBC, Handle], as[api.SQLHSTMT, Handle]
 	c.AllocHandle = func(kind int16, parent Handle, out *Handle) Return {
-		return Return(api.SQLAllocHandle(small(kind), handle(parent), as[*api.SQLHANDLE](out)))
+		made := new(api.SQLHANDLE) // cgo refuses an address inside a struct that holds pointers
+		result := api.SQLAllocHandle(small(kind), handle(parent), made)
+		*out = as[Handle](*made)
+		return Return(result)
 	}
 	c.FreeHandle = func(kind int16, h Handle) Return { return Return(api.SQLFreeHandle(small(kind), handle(h))) }
 	c.SetEnvAttr = func(env Handle, attribute int32, value uintptr, length int32) Return {

@@ -17,9 +17,12 @@ const MaxDownload = 10_000_000
 // Reasons says, for each node at which local work starts, why no database runs it.
 type Reasons map[plan.Node]string
 
+// Runner runs a split plan. A query calls it when it is read, if it needs a small local result first.
+type Runner func(ctx context.Context, root plan.Node, sink driver.Sink) error
+
 // Split replaces each largest part of the plans that one database can compute by a Scan of a driver.Query,
 // which has the same columns. It obeys every plan.Placement, and leaves none. It does no I/O.
-func Split(_ context.Context, roots ...plan.Node) ([]plan.Node, Reasons, error) {
+func Split(run Runner, roots ...plan.Node) ([]plan.Node, Reasons, error) {
 	relevant := false
 	plan.Walk(func(n plan.Node) {
 		_, placed := n.(*plan.Placement)
@@ -32,7 +35,7 @@ func Split(_ context.Context, roots ...plan.Node) ([]plan.Node, Reasons, error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	s := splitter{homes: findHomes(roots...), asked: askedFor(roots), done: map[plan.Node]plan.Node{}, reasons: Reasons{}}
+	s := splitter{run: run, homes: findHomes(roots...), asked: askedFor(roots), done: map[plan.Node]plan.Node{}, reasons: Reasons{}}
 	split := make([]plan.Node, len(roots))
 	for i, root := range roots {
 		split[i] = s.place(root, false)
@@ -94,6 +97,7 @@ func askedFor(roots []plan.Node) map[plan.Node]bool {
 }
 
 type splitter struct {
+	run     Runner
 	homes   homes
 	asked   map[plan.Node]bool
 	done    map[plan.Node]plan.Node
@@ -117,6 +121,9 @@ func (s *splitter) placeOnce(n plan.Node, shrinks bool) plan.Node {
 		return scanOf(n, query)
 	case len(n.Inputs()) == 0:
 		return n
+	}
+	if query := s.inTwoSteps(n); query != nil {
+		return scanOf(n, query)
 	}
 	if placement, ok := n.(*plan.Placement); ok {
 		return s.place(placement.Input, false)

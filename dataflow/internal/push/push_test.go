@@ -65,7 +65,7 @@ func filter(input plan.Node, functions ...string) plan.Node {
 
 func split(t *testing.T, roots ...plan.Node) ([]plan.Node, Reasons) {
 	t.Helper()
-	split, reasons, err := Split(t.Context(), roots...)
+	split, reasons, err := Split(nil, roots...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,7 +105,7 @@ func TestLocalEndsPushdownAndLiftsTheCap(t *testing.T) {
 }
 
 func TestMustPushNamesTheLowestStep(t *testing.T) {
-	_, _, err := Split(t.Context(), &plan.Placement{MustPush: true, Input: filter(filter(table("db"), "exotic"), "plain")})
+	_, _, err := Split(nil, &plan.Placement{MustPush: true, Input: filter(filter(table("db"), "exotic"), "plain")})
 	if err == nil || err.Error() != "MustPush: Filter(exotic) cannot run in a database: it is exotic" {
 		t.Errorf("got %v", err)
 	}

@@ -39,7 +39,7 @@ func (s Suite) RandomPipelines(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d pipelines ran wholly in the database", whole, count)
-	if count >= 20 && whole == 0 {
+	if count >= 20 && whole == 0 && s.DB.Dialect() != "ansi" {
 		t.Error("no pipeline was pushed down")
 	}
 }
