@@ -120,7 +120,8 @@ func ExampleFrame_Then() {
 
 func ExampleFrame_Cache() {
 	lots := scores.Derive("random() as lot").Cache(ctx)
-	fmt.Println(text(lots) == text(lots))
+	first, second := text(lots), text(lots)
+	fmt.Println(first == second)
 	// Output:
 	// true
 }

@@ -60,7 +60,7 @@ type Locator interface {
 	Locate(row int) string
 }
 
-// ErrSchemaChanged, wrapped in an error from Open, Claim or Read, says that the source's Schema is no longer the one
+// ErrSchemaChanged is wrapped in an error from Open, Claim or Read to say that the source's Schema is no longer the one
 // that was planned with, as when a late value widens a column. The frame is then planned and run again.
 // Where rows have already left, the error stands, so its text tells the user what to set.
 var ErrSchemaChanged = errors.New("the schema changed")

@@ -119,12 +119,12 @@ func (f *formatter) call(e *Call, least int) {
 		f.WriteString("(")
 		defer f.WriteString(")")
 	}
-	switch {
-	case level == 0:
+	switch level {
+	case 0:
 		f.list(e.Name+"(", e.Args)
-	case level == levelNot:
+	case levelNot:
 		f.after("not ", e.Args[0], level)
-	case level == levelSign:
+	case levelSign:
 		f.after("-", e.Args[0], level+1)
 	default:
 		f.infix(e, word, level)

@@ -21,7 +21,7 @@ type swatch int
 
 func (s swatch) Thumbnail(c *draw.Canvas) {
 	c.SetColor(seriesColor(int(s)))
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 }
 
 // legend draws the key to the colours at the right of the canvas, and returns the width that it took.
