@@ -2,7 +2,6 @@ package agg
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
 	"github.com/rowmill/rowmill/dataflow/internal/simd"
@@ -160,7 +159,7 @@ func (f *feed) choose(in *input, columns []*vec.Vector) []uint32 {
 		return kept
 	}
 	excludeNulls := func(v *vec.Vector) {
-		if nulls := keys.NullMarks(in.arena, v); slices.Contains(nulls, true) {
+		if nulls := keys.NullMarks(in.arena, v); spill.Any(nulls) {
 			simd.AndNot(mask(), mask(), nulls)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/rowmill/rowmill/dataflow/convert"
 	"github.com/rowmill/rowmill/dataflow/internal/agg"
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
+	"github.com/rowmill/rowmill/dataflow/internal/simd"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -181,11 +182,9 @@ func (s *selector) prepare(options keys.Options) {
 func slotsOf(arena *vec.Arena, finder *keys.Finder, values *vec.Vector) *vec.Vector {
 	slots := finder.Find(arena, []*vec.Vector{values})
 	v := arena.Header(*vec.Of(types.Int32, slots))
-	if slices.Contains(slots, keys.Missing) {
-		v.Nulls = vec.Alloc[bool](arena, len(slots))
-		for row, slot := range slots {
-			v.Nulls[row] = slot == keys.Missing
-		}
+	if marks := found(arena, slots); simd.Count(marks) < len(marks) {
+		simd.Not(marks, marks)
+		v.Nulls = marks
 	}
 	return v
 }

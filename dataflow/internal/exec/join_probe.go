@@ -103,11 +103,12 @@ func (p *prober) match(left *vec.Batch, side *rightSide, ids []uint32, hits []bo
 // matchUnique is match where no left row can have two partners.
 func (p *prober) matchUnique(left *vec.Batch, side *rightSide, ids []uint32, pads bool, emit sched.Emit) error {
 	p.picker.arena.Reset()
-	if pads || !slices.Contains(ids, keys.Missing) {
+	marks := found(&p.arena, ids)
+	if pads || simd.Count(marks) == len(ids) {
 		side.mark(ids)
 		return p.emitPairs(left, nil, true, side, ids, emit)
 	}
-	rows := simd.Select(vec.Alloc[uint32](&p.arena, len(ids)), found(&p.arena, ids))
+	rows := simd.Select(vec.Alloc[uint32](&p.arena, len(ids)), marks)
 	for i, row := range rows {
 		ids[i] = ids[row]
 	}

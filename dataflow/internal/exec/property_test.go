@@ -15,6 +15,7 @@ import (
 	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/internal/exec"
 	"github.com/rowmill/rowmill/dataflow/plan"
+	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
@@ -150,6 +151,26 @@ func TestWindowAgreesWithModel(t *testing.T) {
 		}
 		n := g.window(in)
 		return trial{roots: []plan.Node{n}, ordered: !n.AnyOrder, identifying: len(in.Columns())}
+	})
+}
+
+func TestCachedTablesAgreeWithModel(t *testing.T) {
+	agrees(t, func(g generator) trial {
+		cached := func(n plan.Node) *plan.Scan {
+			source, _, err := exec.Materialize(settings[1].context(t.Context()), n)
+			if err != nil {
+				t.Fatal(err)
+			}
+			scan := plan.NewScan(plan.Step{}, source)
+			if problem := difference(model(scan), model(n), true, 0); problem != "" {
+				t.Fatal(problem)
+			}
+			return scan
+		}
+		left, right := cached(g.table(30, types.String, choose(g, anyTypes...))), cached(g.table(9, types.String))
+		join := &plan.Join{Kind: choose(g, plan.Inner, plan.Left), Left: left, Right: right, KeepOrder: true}
+		join.Keys = []plan.JoinKey{{Left: left.Out[intAt], Right: right.Out[intAt]}}
+		return trial{roots: []plan.Node{g.sort(join), g.sort(cached(join))}, ordered: true}
 	})
 }
 

@@ -123,7 +123,7 @@ func (s *step) foundInOrder(store *spill.Store, keyAt []int, orders []keys.Order
 				return errOutOfOrder
 			}
 		}
-		if slices.Contains(keys.Steps(&arenas[worker], rowKeys, orders), -1) {
+		if firstFall(keys.Steps(&arenas[worker], rowKeys, orders)) >= 0 {
 			return errOutOfOrder
 		}
 		return nil

@@ -1,12 +1,13 @@
 package exec
 
 import (
+	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rowmill/rowmill/dataflow/internal/keys"
 	"github.com/rowmill/rowmill/dataflow/internal/sched"
+	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -48,12 +49,15 @@ func (c *orderCheck) check(arena *vec.Arena, batch *vec.Batch, before int64) err
 	if c.last != nil && keys.CompareRows(c.orders, batch.Columns, 0, c.last, 0) < 0 {
 		return c.failure(before, batch.Columns, 0, c.last, 0)
 	}
-	if row := slices.Index(keys.Steps(arena, batch.Columns, c.orders), -1); row >= 0 {
+	if row := firstFall(keys.Steps(arena, batch.Columns, c.orders)); row >= 0 {
 		return c.failure(before+int64(row), batch.Columns, row, batch.Columns, row-1)
 	}
 	c.last = keepRow(arena, batch.Columns, batch.Len-1)
 	return nil
 }
+
+// firstFall returns the first row that comes before the one above it, or -1.
+func firstFall(steps []int8) int { return bytes.IndexByte(spill.View[byte](steps), 0xff) }
 
 // keepRow returns a Stable copy of one row.
 func keepRow(arena *vec.Arena, columns []*vec.Vector, row int) []*vec.Vector {

@@ -134,7 +134,7 @@ func (w *windowing) computeInMemory(region *spill.Region, batches []*vec.Batch, 
 	for i := 0; i < len(held) && err == nil; i++ {
 		if held[i] != nil {
 			results.Columns[i] = region.Scatter(w.calls[i].Result, held[i], rows.sorted.Rows)
-		} else if !slices.Contains(results.Columns[i].Nulls, true) {
+		} else if !spill.Any(results.Columns[i].Nulls) {
 			results.Columns[i].Nulls = nil
 		}
 	}

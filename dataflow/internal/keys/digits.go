@@ -34,7 +34,7 @@ type digit struct {
 // digitsOf returns the digits of one key, which is Flat or a Dictionary.
 func digitsOf(crew sched.Crew, region *spill.Region, v *vec.Vector, order Order) ([]digit, error) {
 	var digits []digit
-	if !slices.Contains(v.Nulls, true) {
+	if !spill.Any(v.Nulls) {
 		v = (*vec.Arena)(nil).Header(*v)
 		v.Nulls = nil
 	} else {

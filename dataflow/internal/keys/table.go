@@ -101,6 +101,17 @@ func (t *Table) Add(arena *vec.Arena, columns []*vec.Vector) []uint32 {
 	for i, c := range t.columns {
 		c.split(arena, t.ints, columns[i], nil)
 	}
+	starts := runStarts(arena, t.ints, rows)
+	if starts == nil {
+		return t.addInts(arena, rows)
+	}
+	for i := range t.ints {
+		t.ints[i] = t.ints[i].take(arena, starts)
+	}
+	return spread(arena, t.addInts(arena, len(starts)), starts, rows)
+}
+
+func (t *Table) addInts(arena *vec.Arena, rows int) []uint32 {
 	ids := vec.Alloc[uint32](arena, rows)
 	if t.settled && t.findAllDirect(ids, t.ints) {
 		return ids

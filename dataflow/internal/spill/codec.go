@@ -57,7 +57,7 @@ func (e *encoder) bytes(b []byte) {
 }
 
 func (e *encoder) nulls(nulls []bool) {
-	if !slices.Contains(nulls, true) {
+	if !Any(nulls) {
 		nulls = nil
 	}
 	e.bytes(View[byte](nulls))

@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 	"unsafe"
@@ -101,7 +102,7 @@ func (r *Region) Scatter(t types.Type, parts []*vec.Vector, places []uint32) *ve
 	nullable := false
 	for _, part := range parts {
 		out.Len += part.Len
-		nullable = nullable || slices.Contains(part.Nulls, true)
+		nullable = nullable || Any(part.Nulls)
 	}
 	if nullable {
 		out.Nulls = Zeroed[bool](r, out.Len)
@@ -131,7 +132,7 @@ func place(out, part *vec.Vector, text *textCopier, arena *vec.Arena, at int, pl
 	if out.Dict == nil || part.Form == vec.Constant {
 		part = part.Flatten(arena)
 	}
-	if out.Nulls != nil && slices.Contains(part.Nulls, true) {
+	if out.Nulls != nil && Any(part.Nulls) {
 		put(out.Nulls, part.Nulls, at, places)
 	}
 	switch width := vec.Width(out.Type.Kind); {
@@ -308,3 +309,6 @@ func (c *textCopier) adopt(arena *vec.Arena, v *vec.Vector) []vec.Span {
 	c.used = at
 	return spans
 }
+
+// Any reports whether a mark is set. Unlike slices.Contains it uses vector instructions.
+func Any(marks []bool) bool { return bytes.IndexByte(View[byte](marks), 1) >= 0 }
