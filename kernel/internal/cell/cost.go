@@ -53,7 +53,7 @@ func (e *estimate) depth(code *Code, root ast.Node) int {
 		case *ast.Ident:
 			depth = e.name(code, node)
 		}
-		if expr, ok := node.(ast.Expr); ok {
+		if expr, ok := node.(ast.Expr); ok && !isData(code, stack) {
 			if tv := code.Info.Types[expr]; tv.Value != nil {
 				if n, ok := constant.Int64Val(constant.ToInt(tv.Value)); ok && tv.Type == types.Typ[types.Int] {
 					e.size = max(e.size, float64(n))
@@ -71,6 +71,23 @@ func (e *estimate) depth(code *Code, root ast.Node) int {
 		return true
 	})
 	return deepest
+}
+
+// isData reports whether a number is in a literal or an argument for a library, and so unlikely to count turns.
+func isData(code *Code, stack []ast.Node) bool {
+	for _, outer := range slices.Backward(stack) {
+		switch outer := outer.(type) {
+		case ast.Stmt:
+			return false
+		case *ast.CompositeLit:
+			return true
+		case *ast.CallExpr:
+			if f := code.Callee(outer); f != nil {
+				return code.Refs[f] == nil
+			}
+		}
+	}
+	return false
 }
 
 func isLoop(node ast.Node) bool {

@@ -55,20 +55,19 @@ func Prepare(u *cell.Unit, known *Types) (prepared *cellrt.Program, err error) {
 			return nil, &Unsupported{start, "package " + path}
 		}
 	}
+	for _, d := range u.Decls { // First, since variables that move to a new type still hold the old one.
+		if d.Kind == cell.Type || d.Kind == cell.Method {
+			return nil, &Unsupported{d.Place(d.Name().Pos()), "declaring a type or a method"}
+		}
+	}
 
 	p := &program{unit: u, types: known, host: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{},
 		routines: map[*routine]string{}}
 	declared := map[*cellrt.Slot]*routine{}
 	for _, d := range u.Decls {
-		f := p.newFunction(d.Code, d.Node.Pos())
-		switch d.Kind {
-		case cell.Type, cell.Method:
-			f.unsupported("declaring a type or a method")
-		case cell.Function:
-			if b := d.Binding(); b != nil {
-				decl := d.Node.(*ast.FuncDecl)
-				declared[b.Slot] = f.lower(decl.Type, b.Object.Type().(*types.Signature), decl.Body)
-			}
+		if d.Kind == cell.Function && d.Binding() != nil {
+			b, decl := d.Binding(), d.Node.(*ast.FuncDecl)
+			declared[b.Slot] = p.newFunction(d.Code, decl.Pos()).lower(decl.Type, b.Object.Type().(*types.Signature), decl.Body)
 		}
 	}
 	main := p.newFunction(u.Body, token.NoPos).lowerCell()

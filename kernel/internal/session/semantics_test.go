@@ -330,3 +330,25 @@ _, ok = seen[point{1, 2}]
 fmt.Sprint(first(numbers), drain(c), seen[point{1, 2}].b, ok, total, cmp.Less(low, high), errGone,
 	first(&list[int]{head: &node[int]{value: 4}}))`, "4 1 4 true 9 true gone 8")
 }
+
+func TestOnlyLongWorkIsCompiledForSpeed(t *testing.T) {
+	n := interpreted(t)
+	n.run("many := make([]int, 1e6)\nfunc fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }")
+	for source, want := range map[string]bool{
+		"for range 1_000_000 {}":                            true,
+		"for range 500 { for range 500 {} }":                true,
+		"for range many {}":                                 true,
+		"fmt.Println(fib(30))":                              true,
+		"fib(5)":                                            false,
+		"len(many) + 1_000_000":                             false,
+		"for _, v := range []int{8_000_000} { _ = v }":      false,
+		"for range 3 { for range 3 { fmt.Println(2013) } }": false,
+		threeRows + ".Then(func(f *dataflow.Frame) *dataflow.Frame { return f })": false,
+		"step := func(*dataflow.Row) error { return nil }":                        true,
+	} {
+		unit, err := n.notebook.Check(t.Context(), n.cell(source).source())
+		if err != nil || unit.DeservesCompiling() != want {
+			t.Errorf("%s: want %v (%v)", source, want, err)
+		}
+	}
+}
