@@ -28,10 +28,12 @@ type graph struct {
 	kinds kinds
 	// shared are the nodes with several readers. What only one reader wants cannot be done to them.
 	shared map[plan.Node]bool
+	// eager says to ignore the estimates of whether a rewrite pays.
+	eager bool
 }
 
-func survey(roots []plan.Node) *graph {
-	g := &graph{roots: roots, kinds: anyPlan}
+func survey(roots []plan.Node, eager bool) *graph {
+	g := &graph{roots: roots, kinds: anyPlan, eager: eager}
 	seen := map[plan.Node]bool{}
 	var visit func(plan.Node)
 	visit = func(n plan.Node) {

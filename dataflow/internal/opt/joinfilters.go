@@ -134,7 +134,7 @@ func (j *joinPush) placeFilter(c condition, cross bool, earlier int) {
 	movable := !c.random
 	if c.fallible && movable {
 		// It may move where it would meet the same rows. Only to spare a cross product may it meet more.
-		keepsAll := cross || j.Kind == plan.Left || j.Kind == plan.Right
+		keepsAll := j.Kind == plan.Left || j.Kind == plan.Right
 		movable = keepsAll && earlier <= len(j.below[side]) && j.above == nil && isOneOf(side, j.unpadded()) || cross && equatesColumns(c.expr)
 	}
 	key, isKey := plan.AsJoinKey(c.expr, j.isLeft)

@@ -36,10 +36,16 @@ var rules = []rule{
 	{"hint scans", hasFilter, hintScans},
 }
 
-type offKey struct{}
+type (
+	offKey   struct{}
+	eagerKey struct{}
+)
 
 // Off returns a context under which Optimize changes nothing, so that tests can compare the results.
 func Off(ctx context.Context) context.Context { return context.WithValue(ctx, offKey{}, true) }
+
+// Eager returns a context under which the rules that pay only on large tables always apply, so that tests reach them.
+func Eager(ctx context.Context) context.Context { return context.WithValue(ctx, eagerKey{}, true) }
 
 // Optimize returns plans that have the same columns and rows as the roots, in any order that those promise.
 // A node with several readers is still computed once, unless it is a cheap step over rows in memory.
@@ -51,7 +57,8 @@ func Optimize(ctx context.Context, roots ...plan.Node) ([]plan.Node, error) {
 	for i, root := range roots {
 		promised[i] = root.Columns()
 	}
-	g := survey(roots)
+	eager := ctx.Value(eagerKey{}) != nil
+	g := survey(roots, eager)
 	for _, r := range rules {
 		if g.kinds&r.needs == 0 {
 			continue
@@ -70,7 +77,7 @@ func Optimize(ctx context.Context, roots ...plan.Node) ([]plan.Node, error) {
 			}
 		}
 		if g.roots = rewritten; g.kinds&hasShared != 0 {
-			g = survey(rewritten)
+			g = survey(rewritten, eager)
 		}
 	}
 	return g.roots, nil

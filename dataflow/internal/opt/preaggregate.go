@@ -26,11 +26,12 @@ func aggregateEarly(g *graph) []plan.Node {
 		}
 		join := g.joinBeneath(aggregate.Input)
 		if join == nil || join.Kind != plan.Inner && join.Kind != plan.Left || join.Residual != nil || join.MaxRows > 0 ||
-			len(join.Keys) == 0 || len(aggregate.Keys) > maxCompared || isRemote(join.Left) || e.rows(join) < leastJoinedShare*e.rows(join.Left) {
+			len(join.Keys) == 0 || len(aggregate.Keys) > maxCompared || isRemote(join.Left) {
 			return n
 		}
 		s := twoSteps{estimator: e, isLeft: plan.IDs(join.Left.Columns()).Has, early: plan.Aggregate{Step: aggregate.Step, Input: join.Left}}
-		if !s.findKeys(aggregate, join) {
+		groups, ok := s.findKeys(aggregate, join)
+		if rows := e.rows(join.Left); !ok || !g.eager && (groups*leastRowsPerGroup > rows || e.rows(join) < leastJoinedShare*rows) {
 			return n
 		}
 		late := &plan.Aggregate{Step: aggregate.Step, Keys: aggregate.Keys}
@@ -53,12 +54,12 @@ type twoSteps struct {
 	early  plan.Aggregate
 }
 
-// findKeys groups by the left columns that the join and the later keys read, and reports whether they are few enough.
-func (s *twoSteps) findKeys(aggregate *plan.Aggregate, join *plan.Join) bool {
+// findKeys groups by the left columns that the join and the later keys read, and estimates the groups.
+func (s *twoSteps) findKeys(aggregate *plan.Aggregate, join *plan.Join) (float64, bool) {
 	seen, groups := plan.IDSet{}, 1.0
 	for _, e := range append(plan.Exprs(join), plan.Exprs(&plan.Aggregate{Keys: aggregate.Keys})...) {
 		if plan.VariesByRow(e) {
-			return false
+			return 0, false
 		}
 		plan.EachColumn(e, func(column plan.Column) {
 			if s.isLeft(column.ID) && !seen[column.ID] {
@@ -67,7 +68,7 @@ func (s *twoSteps) findKeys(aggregate *plan.Aggregate, join *plan.Join) bool {
 			}
 		})
 	}
-	return len(seen) > 0 && groups*leastRowsPerGroup <= s.rows(join.Left)
+	return groups, len(seen) > 0
 }
 
 // split adds the two halves of a call, and returns its value in terms of the later one, or nil if it has no halves.

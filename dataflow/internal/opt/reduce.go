@@ -53,7 +53,7 @@ func (r reducer) reduced(join *plan.Join, large plan.Node, keys []plan.JoinKey, 
 	for _, key := range keys[:min(len(keys), maxCompared)] {
 		values = min(values*r.spread(large, key.Right).values, r.rows(large))
 	}
-	if !stored || r.rows(large) < leastReducedRows || r.rows(join.Left)*leastReduction > values {
+	if !stored || !r.eager && (r.rows(large) < leastReducedRows || r.rows(join.Left)*leastReduction > values) {
 		return nil
 	}
 	wanted := &plan.Project{Step: join.Step, Input: join.Left}

@@ -24,7 +24,7 @@ func pushSemiJoins(g *graph) []plan.Node {
 			own := side.Columns()
 			has := plan.IDs(own)
 			readable := func(id plan.ColumnID) bool { return has[id] || tested[id] }
-			if e.rows(side) > e.rows(inner) || slices.ContainsFunc(own, func(c plan.Column) bool { return tested[c.ID] }) ||
+			if !g.eager && e.rows(side) > e.rows(inner) || slices.ContainsFunc(own, func(c plan.Column) bool { return tested[c.ID] }) ||
 				slices.ContainsFunc(plan.Exprs(semi), func(x plan.Expr) bool { return !readsOnly(x, readable) }) {
 				continue
 			}

@@ -23,6 +23,9 @@ func (g *generator) statement() (string, bool) {
 	if g.oneIn(10) && with == "" {
 		return g.keepingOrder(kinds), true
 	}
+	if g.oneIn(12) {
+		return with + g.starJoin(kinds), false
+	}
 	if g.oneIn(4) {
 		return with + g.block(2, append(kinds, inexact), nil).sql, false
 	}
@@ -48,6 +51,22 @@ func (g *generator) keepingOrder(kinds []kind) string {
 		items = append(items, g.expr(env{r.columns, func(k kind) string { return g.window(r, k) }}, k, 0)+" as "+g.name("c"))
 	}
 	return listed("select ", items) + " from " + r.sql + clauses + order + pick(g, "", "", " limit 6", " limit 9 offset 4")
+}
+
+// starJoin returns aggregates of one table by the columns of another, which the optimiser may compute before the join.
+func (g *generator) starJoin(kinds []kind) string {
+	facts, other := g.aliased(0), g.aliased(0)
+	if facts.rows*other.rows > 20*mostPairs {
+		return g.block(0, kinds, nil).sql
+	}
+	key := func(r relation) string { return pick(g, env{columns: r.columns}.of(integer)...) }
+	keys := []string{pick(g, other.columns...).name, pick(g, facts.columns...).name}[:g.IntN(3)]
+	items := slices.Clone(keys)
+	for _, k := range kinds[:min(len(kinds), 2)] {
+		items = append(items, g.aggregate(facts, pick(g, k, k, inexact), true))
+	}
+	return fmt.Sprintf("%s from %s %s join %s on %s = %s%s",
+		listed("select ", items), facts.sql, pick(g, "inner", "left"), other.sql, key(facts), key(other), listed(" group by ", keys))
 }
 
 func (g *generator) kinds(n int) []kind {

@@ -21,10 +21,11 @@ const null = "∅"
 
 // setting is a way to run a query that must not change its result.
 type setting struct {
-	name      string
-	workers   int
-	knobs     exec.Knobs
-	unplanned bool
+	name    string
+	workers int
+	knobs   exec.Knobs
+	// unplanned turns the optimiser off, and eager makes it apply every rule that it can.
+	unplanned, eager bool
 }
 
 var settings = []setting{
@@ -35,6 +36,7 @@ var settings = []setting{
 	{name: "forced spill", workers: 3, knobs: exec.Knobs{Spill: true, BatchRows: 3}},
 	{name: "constant hash", knobs: exec.Knobs{ConstantHash: true}},
 	{name: "optimiser off", unplanned: true},
+	{name: "eager optimiser", eager: true},
 }
 
 // forLargeTables leaves out what takes quadratic time, or a file for every few rows.
@@ -46,6 +48,9 @@ func (s setting) forLargeTables() setting {
 func (s setting) context(ctx context.Context, spillDir string) context.Context {
 	if s.unplanned {
 		ctx = opt.Off(ctx)
+	}
+	if s.eager {
+		ctx = opt.Eager(ctx)
 	}
 	return driver.WithSettings(exec.WithKnobs(ctx, s.knobs), func(d *driver.Settings) { d.Workers, d.SpillDir = s.workers, spillDir })
 }
