@@ -228,7 +228,7 @@ func (m *pairing) pairAll(ids []uint32) error {
 		}
 	}
 	for i, row := range rows {
-		for from, to := places[i][0], places[i][1]; from < to && !(m.filters && m.hits[row]); from++ {
+		for from, to := places[i][0], places[i][1]; from < to && (!m.filters || !m.hits[row]); from++ {
 			lefts[pairs], rights[pairs] = row, from
 			if pairs++; pairs == size {
 				if err := m.flush(lefts, rights, row); err != nil {

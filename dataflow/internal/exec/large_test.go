@@ -49,13 +49,15 @@ func requireSpill(t *testing.T, root plan.Node) {
 }
 
 func TestLargeSort(t *testing.T) {
-	const rows = 60_000
+	const rows = 36_000
 	g := generator{rand.New(rand.NewPCG(1, 1))}
 	scan, c := scanOf(mixed(g.Rand, types.Float64, rows, rows), mixed(g.Rand, types.String, rows, 3000),
 		mixed(g.Rand, types.Int32, rows, 40), mixed(g.Rand, types.Decimal(30, 2), rows, 500), integers(rows, func(i int) int { return i }),
 		generated(types.Float64, rows, func(int) float64 { return float64(g.IntN(9000)-3000) / 100 }),
-		generated(types.Float64, rows, func(i int) float64 { return float64(g.IntN(50))/10 + float64(i/(rows-1))/1e4 }))
-	for _, by := range [][]plan.Expr{{c[0]}, {c[5]}, {c[6], c[5]}, {c[1], c[0]}, {c[2], c[1]}, {c[3]}} {
+		generated(types.Float64, rows, func(i int) float64 { return float64(g.IntN(50))/10 + float64(i/(rows-1))/1e4 }),
+		integers(rows, func(int) int { return (g.IntN(9000) - 3000) * 6000 }),
+		integers(rows, func(i int) int { return g.IntN(50)*48 + 16*(i/(rows-1)) }))
+	for _, by := range [][]plan.Expr{{c[0]}, {c[5]}, {c[6], c[5]}, {c[8], c[7]}, {c[1], c[0]}, {c[2], c[1]}, {c[3]}} {
 		root := &plan.Sort{Input: scan, Keys: g.sortKeys(by...)}
 		top := &plan.Sort{Input: scan, Keys: root.Keys, Top: choose[int64](g, 10, 9000)}
 		trial{roots: []plan.Node{root, top}, ordered: true}.check(t, roomyAndTight...)
@@ -179,6 +181,17 @@ func TestLargeWindow(t *testing.T) {
 		}
 	}
 	requireSpill(t, root)
+}
+
+func TestLargeWindowOverText(t *testing.T) {
+	const rows = 40_000
+	random := rand.New(rand.NewPCG(4, 4))
+	scan, c := scanOf(mixed(random, types.String, rows, 900), mixed(random, types.String, rows, 30))
+	here := plan.Bound{Kind: plan.CurrentRow}
+	trial{ordered: true, roots: []plan.Node{&plan.Window{
+		Input: scan, PartitionBy: []plan.Expr{c[0]}, OrderBy: []plan.SortKey{{Expr: c[1], Descending: true}},
+		Calls: []plan.WindowCall{{AggCall: aggCall("dense_rank"), Frame: plan.Frame{Start: here, End: here}}},
+	}}}.check(t, roomyAndTight...)
 }
 
 func TestVarianceOfValuesFarFromZero(t *testing.T) {

@@ -23,6 +23,8 @@ type digit struct {
 	floating bool
 	// scale, unless 0, is a power of ten that makes every float a whole number, which then stands for it.
 	scale float64
+	// unit, unless zero, divides every integer, and the quotient stands for it.
+	unit unit
 	// ranks, unless nil, is what each of the integers stands for.
 	ranks []uint32
 	low   int64
@@ -50,10 +52,10 @@ func digitsOf(crew sched.Crew, region *spill.Region, v *vec.Vector, order Order)
 		value.ints, value.floating = ints{spill.View[byte](v.Codes), 4, v.Nulls}, false
 		value.ranks, value.bits, err = dictionaryRanks(crew, region, v.Dict)
 	case isCompound(v.Type):
-		value.text = normalized(nil, v)
+		value.data, value.text = nil, normalized(nil, v)
 		region.Charge(value.text.Size())
 	case spill.IsText(v.Type):
-		value.text = v
+		value.data, value.text = nil, v
 	case v.Type.Kind == types.KindDecimal:
 		for _, half := range decimalHalves(region, v) {
 			value.ints = ints{spill.View[byte](half), 8, v.Nulls}
@@ -103,36 +105,40 @@ func decimalHalves(region *spill.Region, v *vec.Vector) [][]int64 {
 
 // measure finds the range of a number digit.
 func (d *digit) measure(crew sched.Crew, rows int) error {
-	if d.floating && d.width == 8 && rows > bucketRows {
+	switch {
+	case d.width != 8 || rows <= bucketRows:
+	case d.floating:
 		d.scale = likelyScale(spill.View[float64](d.data), d.nulls)
+	default:
+		d.unit = likelyUnit(spill.View[int64](d.data), d.nulls)
 	}
 	if err := d.findRange(crew, rows); !errors.Is(err, errNotWhole) {
 		return err
 	}
-	d.scale = 0
+	d.scale, d.unit = 0, unit{}
 	return d.findRange(crew, rows)
 }
 
 func (d *digit) findRange(crew sched.Crew, rows int) error {
 	found := make([]vec.Bounds, (rows+rangeRows-1)/rangeRows)
-	err := crew.Ranges(rows, rangeRows, func(_, from, to int) error {
+	err := crew.Ranges(rows, rangeRows, func(_, from, to int) (err error) {
 		part := ints{data: d.data[from*d.width : to*d.width], width: d.width}
 		if d.nulls != nil {
 			part.nulls = d.nulls[from:to]
 		}
 		switch {
+		case d.unit.size != 0:
+			found[from/rangeRows], err = d.unit.bounds(spill.View[int64](part.data), part.nulls)
 		case !d.floating:
 			found[from/rangeRows] = part.bounds()
 		case d.scale != 0:
-			var err error
 			found[from/rangeRows], err = scaledBounds(spill.View[float64](part.data), part.nulls, d.scale)
-			return err
 		case d.width == 4:
 			found[from/rangeRows] = floatBounds(spill.View[float32](part.data), part.nulls)
 		default:
 			found[from/rangeRows] = floatBounds(spill.View[float64](part.data), part.nulls)
 		}
-		return nil
+		return err
 	})
 	low, high := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, b := range found {
@@ -175,6 +181,8 @@ func (d *digit) load(words []uint64, w window) {
 		for i, word := range words {
 			words[i] = word | w.place(uint64(ranks[codes[word&w.rowMask]]))
 		}
+	case d.unit.size != 0:
+		d.unit.load(words, spill.View[int64](d.data), d.low, w)
 	case d.scale != 0:
 		loadScaled(words, spill.View[float64](d.data), d.scale, d.low, w)
 	case d.floating && d.width == 4:

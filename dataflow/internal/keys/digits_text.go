@@ -96,3 +96,34 @@ func sharedStart(common, text []byte) []byte {
 	}
 	return common[:same]
 }
+
+// compactText replaces the strings of a vector that is the caller's own by a copy of what they have from offset on,
+// unless that is more than most bytes.
+func compactText(arena *vec.Arena, v *vec.Vector, nulls []bool, offset, most int) bool {
+	const block = 32 // a value up to this long moves as one fixed-size block, which is far cheaper than a call
+	spans, from, total := v.Spans(), v.Bytes, block
+	for i, span := range spans {
+		if spans[i] = 0; nulls == nil || !nulls[i] {
+			spans[i] = vec.NewSpan(span.Start()+offset, span.Len()-offset)
+		}
+		total += spans[i].Len()
+	}
+	if total > most {
+		return false
+	}
+	to, at := vec.Alloc[byte](arena, total), 0
+	for i, span := range spans {
+		if i%textChunk == 0 && len(from) > 0 {
+			touch(from, spans[i:min(len(spans), i+textChunk)])
+		}
+		if start := span.Start(); span.Len() <= block && start+block <= len(from) {
+			*(*[block]byte)(to[at:]) = [block]byte(from[start:])
+		} else {
+			copy(to[at:], from[start:span.End()])
+		}
+		spans[i] = vec.NewSpan(at, span.Len())
+		at += span.Len()
+	}
+	v.Bytes = to
+	return true
+}

@@ -3,6 +3,7 @@ package keys
 import (
 	"bytes"
 
+	"github.com/rowmill/rowmill/dataflow/internal/spill"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -46,8 +47,11 @@ func allEqual(keys []ints, from, to int) bool {
 
 // take returns the given rows.
 func (s ints) take(arena *vec.Arena, rows []uint32) ints {
-	if s.data == nil {
+	if s.data == nil && s.nulls == nil {
 		return s
+	}
+	if s.data == nil {
+		return ints{nulls: spill.View[bool](ints{data: spill.View[byte](s.nulls), width: 1}.take(arena, rows).data)}
 	}
 	kind := types.Bool
 	switch s.width {

@@ -188,11 +188,14 @@ func (r round) mark(a, b uint64) Mark {
 type bucketSorter struct {
 	*sorter
 	region *spill.Region
-	radix  radixSorter
+	radix  *radixSorter
+	// cached says that the digits are a copy that fits the cache.
+	cached bool
+	arena  vec.Arena
 }
 
 func (s *sorter) newBucketSorter() *bucketSorter {
-	return &bucketSorter{sorter: s, region: s.region.Account().NewRegion()}
+	return &bucketSorter{sorter: s, region: s.region.Account().NewRegion(), radix: new(radixSorter), cached: len(s.Rows) <= bucketRows}
 }
 
 // refine sorts rows that tie up to a cursor. They start at position at of the result.
@@ -200,12 +203,15 @@ func (b *bucketSorter) refine(words []uint64, at int, from cursor) {
 	if from.digit == len(b.digits) || len(words) < 2 {
 		return
 	}
+	if !b.cached && b.digits[from.digit].text != nil && len(words) > fewWords && b.refineCopy(words, at, from) {
+		return
+	}
 	r := b.plan(from, func(d *digit, offset int) int { return len(d.prefix(nil, words, b.rowMask, offset)) })
 	for some := range slices.Chunk(words, warmWords) {
 		for i := range some {
 			some[i] &= b.rowMask
 		}
-		for at := from.digit; len(some) > fewWords && at <= min(r.to.digit, len(b.digits)-1); at++ {
+		for at := from.digit; !b.cached && len(some) > fewWords && at <= min(r.to.digit, len(b.digits)-1); at++ {
 			if b.digits[at].text == nil {
 				b.digits[at].warm(some, b.rowMask, 0)
 			}
@@ -213,6 +219,39 @@ func (b *bucketSorter) refine(words []uint64, at int, from cursor) {
 		b.load(some, r)
 	}
 	b.settle(words, at, r)
+}
+
+// refineCopy is refine on a copy of what is left of the rows' keys, since text takes many rounds, and each would
+// miss the cache again. It declines if the copy would not fit the cache either.
+func (b *bucketSorter) refineCopy(words []uint64, at int, from cursor) bool {
+	const mostRows, mostBytes = 64 << 10, 4 << 20
+	if len(words) > mostRows {
+		return false
+	}
+	b.arena.Reset()
+	rows := vec.Alloc[uint32](&b.arena, len(words))
+	for i, word := range words {
+		rows[i] = uint32(word & b.rowMask)
+	}
+	local := sorter{crew: b.crew, groupKeys: b.groupKeys, rowBits: bits.Len(uint(len(words)))}
+	if local.rowMask = 1<<local.rowBits - 1; b.Marks != nil {
+		local.Marks = b.Marks[at:]
+	}
+	for i, d := range b.digits[from.digit:] {
+		if d.ints = d.take(&b.arena, rows); d.text != nil {
+			d.text = b.arena.Header(vec.Vector{Type: d.text.Type, Len: len(rows), Data: d.text.Data, Bytes: d.text.Bytes}).Take(&b.arena, rows)
+		}
+		if i == 0 && !compactText(&b.arena, d.text, d.nulls, from.offset, mostBytes) {
+			return false
+		}
+		local.digits = append(local.digits, d)
+	}
+	number(words, 0)
+	(&bucketSorter{sorter: &local, region: b.region, radix: b.radix, cached: true}).refine(words, 0, cursor{})
+	for i, word := range words {
+		words[i] = uint64(rows[word&local.rowMask])
+	}
+	return true
 }
 
 // settle sorts words that are loaded with a round, and then those among them that tie.
@@ -234,7 +273,7 @@ func (b *bucketSorter) settle(words []uint64, at int, r round) {
 			b.Marks[at+i] = r.mark(words[start], words[i])
 		}
 		if i-start > 1 && !last {
-			if i-start <= fewWords && i > warmed && r.from == (cursor{}) {
+			if !b.cached && i-start <= fewWords && i > warmed && r.from == (cursor{}) {
 				warmed = min(len(words), start+warmWords)
 				b.warmTies(words[start:warmed], r)
 			}
