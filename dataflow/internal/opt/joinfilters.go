@@ -135,7 +135,11 @@ func (j *joinPush) placeFilter(c condition, cross bool, earlier int) {
 	if c.fallible && movable {
 		// It may move where it would meet the same rows. Only to spare a cross product may it meet more.
 		keepsAll := j.Kind == plan.Left || j.Kind == plan.Right
-		movable = keepsAll && earlier <= len(j.below[side]) && j.above == nil && isOneOf(side, j.unpadded()) || cross && equatesColumns(c.expr)
+		movable = keepsAll && earlier <= len(j.below[side]) && j.above == nil && isOneOf(side, j.unpadded())
+		if cross && equatesColumns(c.expr) {
+			movable = true
+			j.lowerGuards(side)
+		}
 	}
 	key, isKey := plan.AsJoinKey(c.expr, j.isLeft)
 	switch {
@@ -150,6 +154,18 @@ func (j *joinPush) placeFilter(c condition, cross bool, earlier int) {
 		j.above = append(j.above, c)
 		j.pushImplied(c, j.unpadded())
 	}
+}
+
+// lowerGuards moves down the earlier conditions on these sides, which a key that can fail must not overtake.
+func (j *joinPush) lowerGuards(sides plan.Sides) {
+	j.above = slices.DeleteFunc(j.above, func(c condition) bool {
+		side := plan.SidesOf(c.expr, j.isLeft)
+		guards := !c.random && isOneOf(side, sides)
+		if guards {
+			j.below[side] = append(j.below[side], c)
+		}
+		return guards
+	})
 }
 
 func equatesColumns(e plan.Expr) bool {
