@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rowmill/rowmill/connectors/database/dialect"
+	"github.com/rowmill/rowmill/connectors/database/hive"
 	"github.com/rowmill/rowmill/connectors/database/odbc"
 	"github.com/rowmill/rowmill/connectors/database/postgres"
 	"github.com/rowmill/rowmill/connectors/database/profiles"
@@ -29,6 +30,9 @@ type DB struct {
 	err     error
 	label   string
 	secrets []string
+	// url and login are kept for a loader that logs in by itself.
+	url     string
+	login   route.Login
 	dialect *dialect.Dialect
 	server  route.Server
 	pool    *pool
@@ -50,6 +54,7 @@ func Session(statements ...string) OpenOption {
 // Open connects to a database. The url is one of
 //
 //	odbc:DSN=name;…   any ODBC connection string
+//	hive://user@host:port/database
 //	postgres://user@host:port/database
 //	sqlite:PATH       or sqlite::memory: for a private database that ends with the DB
 //
@@ -59,7 +64,7 @@ func Open(ctx context.Context, url string, options ...OpenOption) *DB {
 	if err != nil {
 		return &DB{err: fmt.Errorf("database.Open: %w", err)}
 	}
-	db := &DB{label: profile.Name, secrets: append(profiles.SecretsIn(profile.URL), login.Password)}
+	db := &DB{label: profile.Name, url: profile.URL, login: login, secrets: append(profiles.SecretsIn(profile.URL), login.Password)}
 	return db.connect(ctx, profile, options, func(ctx context.Context) (route.Conn, error) { return dial(ctx, profile.URL, login) })
 }
 
@@ -105,7 +110,7 @@ func labelOf(url string) string {
 	return label
 }
 
-const urlForms = "a URL starts with odbc:, postgres:// or sqlite:"
+const urlForms = "a URL starts with odbc:, hive://, postgres:// or sqlite:"
 
 func dial(ctx context.Context, url string, login route.Login) (route.Conn, error) {
 	switch scheme, rest, _ := strings.Cut(url, ":"); strings.ToLower(scheme) {
@@ -117,6 +122,8 @@ func dial(ctx context.Context, url string, login route.Login) (route.Conn, error
 			return nil, err
 		}
 		return manager.Open(ctx, rest, login)
+	case "hive":
+		return hive.Open(ctx, "hive:"+rest, login)
 	case "postgres", "postgresql":
 		return postgres.Open(ctx, "postgres:"+rest, login)
 	}
@@ -208,6 +215,13 @@ func (db *DB) Close() error {
 		db.pool.close()
 	}
 	return nil
+}
+
+// changed notes that a session may have changed tables.
+func (db *DB) changed(by *session) {
+	if db.changes.Add(1); db.dialect.CachesTables {
+		db.pool.outdate(by)
+	}
 }
 
 // fail names the database in an error, and hides its secrets.

@@ -21,6 +21,8 @@ type loadSettings struct {
 	replace, extend bool
 	// table holds column lists, under the names of the options that shape a new table.
 	table map[string]string
+	// loader, unless nil, carries the rows.
+	loader *NCluster
 }
 
 // Replace lets Load put its table in the place of one that exists.
@@ -46,18 +48,18 @@ func (db *DB) Load(ctx context.Context, name string, frame *dataflow.Frame, opti
 	if err := frame.Err(); err != nil {
 		return dataflow.Failed(err)
 	}
-	table, err := db.load(ctx, name, frame, options)
+	settings := loadSettings{table: map[string]string{}}
+	for _, option := range options {
+		option(&settings)
+	}
+	table, err := db.load(ctx, name, frame, settings)
 	if err != nil {
 		return dataflow.Failed(fmt.Errorf("Load %s: %w", name, err))
 	}
 	return dataflow.From(table)
 }
 
-func (db *DB) load(ctx context.Context, name string, frame *dataflow.Frame, options []LoadOption) (*source, error) {
-	settings := loadSettings{table: map[string]string{}}
-	for _, option := range options {
-		option(&settings)
-	}
+func (db *DB) load(ctx context.Context, name string, frame *dataflow.Frame, settings loadSettings) (*source, error) {
 	parts, err := splitName(name)
 	shared, inTransaction := db.pool.state()
 	switch {
@@ -69,6 +71,8 @@ func (db *DB) load(ctx context.Context, name string, frame *dataflow.Frame, opti
 		return nil, errors.New("a load is a transaction of its own; commit or roll back the open one first")
 	case len(frame.Schema()) == 0:
 		return nil, errors.New("the frame has no columns")
+	case settings.loader != nil:
+		return db.loadThrough(ctx, name, parts, frame, settings)
 	}
 	if settings.replace && len(db.dialect.Rename) == 0 && db.isReadBy(frame) { // the old rows go before the new ones come
 		if frame = frame.Cache(ctx); frame.Err() != nil {

@@ -26,6 +26,8 @@ type pool struct {
 	idle     []*session
 	settings []string
 	pinned   *session
+	// epoch counts the calls of outdate.
+	epoch int
 	// single pins whichever session there is; private and transaction are the other reasons to pin one.
 	single, private, transaction bool
 	closed                       bool
@@ -36,6 +38,8 @@ type session struct {
 	route.Conn
 	// applied is how many of the pool's settings it has run.
 	applied int
+	// epoch is the pool's, when the session was last known to see every table as it is.
+	epoch int
 	// busy is held by its user.
 	busy chan struct{}
 }
@@ -127,7 +131,7 @@ func (p *pool) connect(ctx context.Context) (*session, error) {
 	s.busy <- struct{}{}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.single && p.pinned == nil {
+	if s.epoch = p.epoch; p.single && p.pinned == nil {
 		p.pinned = s
 	}
 	return s, nil
@@ -147,7 +151,7 @@ func (p *pool) release(s *session, err error) {
 			p.pinned, p.private, p.transaction = nil, false, false
 		}
 	case p.pinned == s && (p.single && !p.borrowed || p.private || p.transaction):
-	case p.borrowed || len(p.idle) >= maxIdle:
+	case p.borrowed || len(p.idle) >= maxIdle || s.epoch != p.epoch:
 		if ended = []*session{s}; p.pinned == s {
 			p.pinned = nil
 		}
@@ -158,6 +162,18 @@ func (p *pool) release(s *session, err error) {
 	}
 	p.mu.Unlock()
 	<-s.busy
+	for _, s := range ended {
+		s.Close()
+	}
+}
+
+// outdate ends every session but one: the idle ones now, and the others when they are released.
+func (p *pool) outdate(except *session) {
+	p.mu.Lock()
+	ended := p.idle
+	p.epoch++
+	p.idle, except.epoch = nil, p.epoch
+	p.mu.Unlock()
 	for _, s := range ended {
 		s.Close()
 	}

@@ -42,6 +42,9 @@ func (w *write) receive(ctx context.Context) (driver.Sink, error) {
 }
 
 func (w *write) bulkPath(ctx context.Context) (route.Inserter, error) {
+	if w.db.dialect.Insert == dialect.InsertPacked {
+		return sqlgen.NewPacker(w.db.dialect, w.target, w.exec), nil
+	}
 	if loader, ok := w.conn.Conn.(route.Loader); ok && (!w.db.server.Generic || w.db.dialect.Insert == dialect.InsertParameters) {
 		if inserter, err := loader.Load(ctx, w.target); !errors.Is(err, errors.ErrUnsupported) {
 			return inserter, err

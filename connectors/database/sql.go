@@ -119,8 +119,8 @@ func (db *DB) change(ctx context.Context, command sqlgen.Command, run func(*sess
 		return err
 	}
 	defer unlock()
-	defer db.changes.Add(1)
 	return db.pool.use(ctx, func(conn *session) error {
+		defer db.changed(conn)
 		err := run(conn)
 		if err == nil || command.Ends {
 			db.pool.ran(conn, command)

@@ -18,6 +18,8 @@ import (
 // tidyTime bounds the statements that undo a failed load, which run although its context has ended.
 const tidyTime = time.Minute
 
+var errExists = errors.New("the table exists; pass database.Replace() or database.Append()")
+
 // write is one attempt at a load. It holds a session from its start until it is committed or aborted.
 // Rows go to a staging table that then takes the real name, or within a transaction straight to the table.
 type write struct {
@@ -71,7 +73,7 @@ func (w *write) aim(ctx context.Context) (err error) {
 	}
 	// After any other error the table is taken to be absent. If it is not, giving its name to ours fails.
 	if w.exists = err == nil; w.exists && !w.settings.replace && !w.settings.extend {
-		return errors.New("the table exists; pass database.Replace() or database.Append()")
+		return errExists
 	}
 	renames := len(d.Rename) > 0
 	w.direct = w.exists && d.Transactions != dialect.NoTransactions && (w.settings.extend || !renames)
@@ -346,7 +348,7 @@ func (w *write) closeInserter() {
 }
 
 func (w *write) release() {
-	w.db.changes.Add(1)
+	w.db.changed(w.conn)
 	w.db.pool.release(w.conn, w.failure)
 	w.conn = nil
 	w.unlock()

@@ -25,6 +25,8 @@ type Server struct {
 	command []string
 	ready   string
 	quit    os.Signal
+	// private says that the server's program is in the user's cache, which only that user may read.
+	private bool
 
 	process *os.Process
 	exited  chan struct{}
@@ -70,7 +72,7 @@ func (s *Server) write(name, text string) string {
 
 func (s *Server) child(command ...string) *exec.Cmd {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.SysProcAttr = s.dir, serverAttributes()
+	cmd.Dir, cmd.SysProcAttr = s.dir, serverAttributes(s.private)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "TMPDIR=" + s.dir}
 	return cmd
 }

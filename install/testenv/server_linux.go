@@ -8,9 +8,9 @@ import (
 // nobody is who runs a server for root, which PostgreSQL refuses to be.
 const nobody = 65534
 
-func serverAttributes() *syscall.SysProcAttr {
+func serverAttributes(private bool) *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	if os.Geteuid() == 0 {
+	if os.Geteuid() == 0 && !private {
 		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
 	return attributes

@@ -4,6 +4,6 @@ package testenv
 
 import "syscall"
 
-func serverAttributes() *syscall.SysProcAttr { return nil }
+func serverAttributes(bool) *syscall.SysProcAttr { return nil }
 
 func giveToServer(string) error { return nil }

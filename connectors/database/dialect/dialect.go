@@ -56,6 +56,8 @@ type Dialect struct {
 	Variants []Variant
 	// OneSession says that a second connection could be blocked by the first.
 	OneSession bool
+	// CachesTables says that a connection goes on reading a table as it was, after another has changed it.
+	CachesTables bool
 
 	Syntax
 	Storage
@@ -114,7 +116,8 @@ type Native struct {
 type Queries struct {
 	// Equality gives a value in a form that is equal exactly when it is for us, and Ordering in one that also sorts so.
 	Equality, Ordering Templates
-	// Functions are the scalar functions, operators and casts, by Signature. Comparisons, IN and CASE need no entry.
+	// Functions are the scalar functions, operators and casts, by Signature. IN and CASE need no entry,
+	// and nor does a comparison that the Equality or Ordering forms make exact.
 	Functions Templates
 	// Aggregates are by Signature too. {distinct} is the place of that word. {over} follows each call that can take a
 	// window, so a template without it is never one. row_number, rank and the like are listed here.
@@ -132,6 +135,14 @@ type Queries struct {
 	NullOrder bool
 	// Limit takes a count; Offset takes a count and the number of rows to skip.
 	Limit, Offset string
+	// MaxLimit, if positive, is the most that a count and the rows to skip may come to.
+	MaxLimit int64
+	// AnyOrder, unless empty, is the clause for a window function that must have an order, where any will do.
+	AnyOrder string
+	// Shift, for a server without our intervals, moves the timestamp {0} by {1} of the {unit} month, day, hour, minute or second.
+	Shift string
+	// SemiJoins says that LEFT SEMI JOIN and LEFT ANTI JOIN are written instead of EXISTS.
+	SemiJoins bool
 	// Fence ends a subquery so that the server neither merges it with the outer query nor moves conditions into it.
 	Fence string
 	// FullJoin says that FULL JOIN works, given an equality.
@@ -169,6 +180,7 @@ const (
 	InsertParameters Insert = iota // arrays of bound parameters, if the route has them
 	InsertLiterals                 // a VALUES list of literals
 	InsertArrays                   // one array literal for each column, through unnest
+	InsertPacked                   // many rows in one string literal, which HiveQL takes apart
 )
 
 // Writing says how tables are made and filled. Rows go to a staging table, which then takes the real name.
@@ -222,7 +234,9 @@ func (d *Dialect) Derive(change func(*Dialect)) *Dialect {
 }
 
 // All returns the dialects, the more specific before those that their servers also claim to be.
-func All() []*Dialect { return []*Dialect{MariaDB, MySQL, PostgreSQL, SQLite, ANSI} }
+func All() []*Dialect {
+	return []*Dialect{Spark, Hive, Aster, MariaDB, MySQL, PostgreSQL, SQLite, ANSI}
+}
 
 // Named returns the dialect that a user asked for.
 func Named(name string) (*Dialect, error) {

@@ -28,6 +28,9 @@ var system = sync.OnceValues(func() (*Manager, error) {
 // System returns the system's driver manager, or an error that says how to install one.
 func System() (*Manager, error) { return system() }
 
+// ReplaceSystem puts a test double in the place of the system's driver manager. Call it before any database is opened.
+func ReplaceSystem(m *Manager) { system = func() (*Manager, error) { return m, nil } }
+
 // NewManager returns a manager over a table of calls.
 func NewManager(calls *Calls) (*Manager, error) {
 	const version3 = 3

@@ -49,6 +49,11 @@ var knownDrivers = []quirks{
 		},
 	},
 	{
+		names: []string{"hive", "spark"},
+		// Simba's drivers, which most vendors ship, would rewrite the SQL and describe text as 255 characters wide.
+		settings: []string{"UseNativeQuery=1", "DefaultStringColumnLength=32767", "UseUnicodeSqlCharacterTypes=1"},
+	},
+	{
 		names: []string{"sqlite"},
 		// Without LongNames it cuts a column's name at a point. The dialect turns the table prefixes off again.
 		settings:    []string{"BigInt=1", "StepAPI=1", "Timeout=10000", "NoWCHAR=1", "LongNames=1"},
@@ -91,6 +96,9 @@ func Summary(text string) string {
 	}
 	return strings.Join(parts, "/")
 }
+
+// Setting returns a value of a connection string or an odbc: URL, given its key in lower case.
+func Setting(text, key string) string { return settingsOf(strings.TrimPrefix(text, "odbc:"))[key] }
 
 // settingsOf returns the values of a connection string, under its keys in lower case.
 func settingsOf(text string) map[string]string {

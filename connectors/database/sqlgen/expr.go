@@ -156,12 +156,15 @@ func (w *writer) call(r *relation, c *plan.Call) (value, error) {
 		return w.logic(r, c)
 	case c.Name == "choose":
 		return w.cases(r, chooseAsCase(c))
+	case comparisons[c.Name] && w.d.Function(c.Name, c.Args...) != "":
 	case c.Name == "=" || c.Name == "<>":
 		return w.apply(r, "{0=} "+c.Name+" {1=}", c.T, c.Args...)
 	case comparisons[c.Name]:
 		return w.apply(r, "{0<} "+c.Name+" {1<}", c.T, c.Args...)
 	case c.Name == "in" && len(c.Args) > 1:
 		return w.membership(r, c)
+	case w.d.Shift != "" && (c.Name == "+" || c.Name == "-") && c.Args[1].Type().Kind == types.KindInterval:
+		return w.shift(r, c)
 	}
 	template := w.d.Function(c.Name, c.Args...)
 	if template == "" {

@@ -174,6 +174,8 @@ func (w *writer) over(call plan.WindowCall, partition []string, order []orderKey
 	whole := !frameless && (isWhole(call.Frame) || call.Frame.Range && len(order) == 0)
 	if len(order) > 0 && !whole {
 		clauses = append(clauses, "order by "+w.orderText(order))
+	} else if !whole && w.d.AnyOrder != "" {
+		clauses = append(clauses, w.d.AnyOrder)
 	}
 	if !frameless && !whole {
 		frame, err := w.frame(call, order)

@@ -46,7 +46,11 @@ func (w *writer) join(n *plan.Join, ordered bool) (*relation, error) {
 		return nil, err
 	}
 	left.outputs, right.outputs = left.outputs[:leftCount], right.outputs[:rightCount]
-	if filters {
+	if filters && w.d.SemiJoins {
+		left.from += " left " + map[plan.JoinKind]string{plan.Semi: "semi", plan.Anti: "anti"}[n.Kind] + " join " + right.from + " on " + on
+		left.joined, left.narrowed = true, true
+		return left, nil
+	} else if filters {
 		test := "exists (select 1 from " + right.from + " where " + on + ")"
 		if n.Kind == plan.Anti {
 			test = "not " + test

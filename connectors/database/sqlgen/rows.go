@@ -196,6 +196,9 @@ func (w *writer) limit(r *relation, offset, count int64) (*relation, error) {
 	if template == "" {
 		return nil, w.lacks("a limit")
 	}
+	if w.d.MaxLimit > 0 && count > w.d.MaxLimit-offset {
+		return nil, w.lacks("an offset without a limit, or a limit above %d", w.d.MaxLimit)
+	}
 	if r.limit != "" {
 		r = w.wrap(r, "")
 	}
@@ -215,7 +218,7 @@ func (w *writer) number(r *relation) (*relation, error) {
 		return nil, w.lacks("keeping the order of rows")
 	}
 	r = w.open(r)
-	over := " over ()"
+	over := " over (" + w.d.AnyOrder + ")"
 	if len(r.order) > 0 {
 		over = " over (order by " + w.orderText(r.order) + ")"
 	}

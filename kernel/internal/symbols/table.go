@@ -198,17 +198,27 @@ func rowmillTable(importPath string) []any {
 	case "github.com/rowmill/rowmill/connectors/database":
 		return []any{
 			"Append", connectors_database.Append,
+			"Burst2014", connectors_database.Burst2014,
+			"Burst7", connectors_database.Burst7,
+			"Call", (*connectors_database.Call)(nil),
 			"DB", (*connectors_database.DB)(nil),
 			"Dialect", connectors_database.Dialect,
+			"Dimension", connectors_database.Dimension,
 			"DistributeBy", connectors_database.DistributeBy,
 			"FromSQL", connectors_database.FromSQL,
 			"LoadOption", (*connectors_database.LoadOption)(nil),
+			"MapReduce", connectors_database.MapReduce,
+			"NCluster", (*connectors_database.NCluster)(nil),
+			"NPath", connectors_database.NPath,
 			"Open", connectors_database.Open,
 			"OpenOption", (*connectors_database.OpenOption)(nil),
 			"OpenRoute", connectors_database.OpenRoute,
+			"PartitionKey", connectors_database.PartitionKey,
 			"Redact", connectors_database.Redact,
 			"Replace", connectors_database.Replace,
 			"Session", connectors_database.Session,
+			"Sessionize", connectors_database.Sessionize,
+			"Through", connectors_database.Through,
 		}
 	case "github.com/rowmill/rowmill/connectors/script":
 		return []any{
