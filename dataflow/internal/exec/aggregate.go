@@ -29,6 +29,7 @@ type aggregation struct {
 	plan        *agg.Plan
 	selectors   []*selector
 	selectedAt  []int // the column that each selector reads
+	width       int   // the most slots that a group has
 
 	expectedRows func() int64
 
@@ -62,7 +63,7 @@ func (s *step) aggregate(n *plan.Aggregate) (stream, error) {
 }
 
 func (s *step) newAggregation(n *plan.Aggregate) (a *aggregation, err error) {
-	a = &aggregation{step: s, node: n, callBinder: callBinder{positionAt: -1}}
+	a = &aggregation{step: s, node: n, width: 1, callBinder: callBinder{positionAt: -1}}
 	a.expectedRows = sync.OnceValue(func() int64 { return opt.EstimateRows(n.Input) })
 	keyExprs := namedExprs(n.Keys)
 	a.keyAt, a.keyTypes = a.exprs.addAll(keyExprs), exprTypes(keyExprs)
@@ -70,6 +71,7 @@ func (s *step) newAggregation(n *plan.Aggregate) (a *aggregation, err error) {
 	calls, a.selectors = a.bindAll(n.Calls, s.keyOptions())
 	a.columnTypes = exprTypes(a.exprs)
 	for _, selector := range a.selectors {
+		a.width = max(a.width, selector.table.Len())
 		a.selectedAt = append(a.selectedAt, a.exprs.add(selector.expr))
 	}
 	a.plan, err = agg.NewPlan(calls)
@@ -223,7 +225,9 @@ const (
 	cachedGroups = 192 << 10
 	// fewGroups is the number below which partitioning is no help.
 	fewGroups = 1 << 10
-	oneGroup  = "the list or the joined text of one group"
+	// mostStates bounds a table's groups times their slots, which are numbered with 32 bits, whatever the budget.
+	mostStates = 1 << 28
+	oneGroup   = "the list or the joined text of one group"
 )
 
 // review freezes the groups if adding to them no longer pays or fits.
@@ -234,6 +238,9 @@ func (l *groupLane) review() error {
 		if possible := g.table.Possible(); possible == 0 || l.expectedRows() < 3*possible {
 			l.frozen.Store(true)
 		}
+	}
+	if count*l.width > mostStates {
+		l.frozen.Store(true)
 	}
 	if !l.account.Tight(l.account.Held() / 4) {
 		return nil
@@ -269,7 +276,7 @@ func (a *aggregation) finish(sink sched.Sink) error {
 	slices.SortStableFunc(all, func(a, b *groups) int { return b.set.Len() - a.set.Len() })
 	// Merging on one worker costs about a third as much for each group as partitioning does.
 	rest := total - all[0].set.Len()
-	slow := rest > cachedGroups && rest*a.run.pool.Size() > 3*total
+	slow := rest > cachedGroups && rest*a.run.pool.Size() > 3*total || total*a.width > mostStates
 	if a.parts != nil || slow || rest > fewGroups && a.account.Tight(0) {
 		return a.finishByParts(all, sink)
 	}

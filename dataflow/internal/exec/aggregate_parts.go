@@ -54,7 +54,7 @@ func (a *aggregation) finishByParts(frozen []*groups, sink sched.Sink) error {
 	if err != nil {
 		return err
 	}
-	room := a.account.Spare() / int64(a.run.pool.Size())
+	room := min(a.account.Spare()/int64(a.run.pool.Size()), 8*mostStates)
 	finishers := make([]*partFinisher, a.run.pool.Size())
 	defer func() {
 		for _, f := range finishers {

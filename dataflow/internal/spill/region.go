@@ -182,6 +182,9 @@ func Extend[T any](r *Region, values []T, n int) []T {
 }
 
 // View reinterprets memory that holds no pointers.
+// The race detector's pointer check would take an empty view near the end of its memory for an overrun.
+//
+//go:nocheckptr
 func View[To, From any](from []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), len(from)*sizeOf[From]()/sizeOf[To]())
 }
