@@ -110,7 +110,7 @@ func labelOf(url string) string {
 	return label
 }
 
-const urlForms = "a URL starts with odbc:, hive://, postgres:// or sqlite:"
+const urlForms = "a URL starts with odbc:, hive://, postgres:// or sqlite: and its address"
 
 func dial(ctx context.Context, url string, login route.Login) (route.Conn, error) {
 	switch scheme, rest, _ := strings.Cut(url, ":"); strings.ToLower(scheme) {

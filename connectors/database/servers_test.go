@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/connectors/database"
 	"github.com/rowmill/rowmill/connectors/database/internal/dbtest"
 	"github.com/rowmill/rowmill/connectors/database/route"
+	"github.com/rowmill/rowmill/dataflow"
 	"github.com/rowmill/rowmill/dataflow/vec"
 	"github.com/rowmill/rowmill/install/testenv"
 )
@@ -107,6 +108,11 @@ func TestMariaDB(t *testing.T) {
 		dbtest.Expect(t, own.Sort("e").MustPush(), "0|0|0|a|A|∅", "4294967295|18446744073709551615|255|z|éß€|2021")
 		dbtest.Expect(t, own.Filter("l <> '😀' and i = 0").Select("i - 1, t - 1").MustPush(), "-1|-1")
 		dbtest.Expect(t, db.SQL(t.Context(), "select i, b from own order by i desc"), "4294967295|18446744073709551615", "0|0")
+	})
+	t.Run("a subquery tells case apart", func(t *testing.T) {
+		letters := db.Load(t.Context(), "letters", dataflow.FromColumns("s", []string{"A", "a", "e", "é"}, "n", []int64{1, 1, 1, 1}))
+		lower := letters.Filter("s in ('a', 'é')").Select("s as other, n + 1 as above")
+		dbtest.Expect(t, letters.AntiJoin(lower, "s = other and n < above").Sort("s").MustPush(), "A|1", "e|1")
 	})
 	t.Run("several results", func(t *testing.T) {
 		exec(t, db, "create procedure both_() begin select 1 as a; if true then select 'x' as b, 2 as c; end if; end; do 1 + 1")

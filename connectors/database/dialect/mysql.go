@@ -112,7 +112,8 @@ var MySQL = Modern.Derive(func(d *Dialect) {
 var MariaDB = MySQL.Derive(func(d *Dialect) {
 	d.Name, d.Title, d.Products = "mariadb", "MariaDB", []string{"mariadb"}
 	// Hash joins are off by default, and text keys have no index to use.
-	d.Session = append(d.Session, "set join_cache_level = 4")
+	// The subquery cache takes outer values that differ only in case or accents for the same.
+	d.Session = append(d.Session, "set join_cache_level = 4, optimizer_switch = 'subquery_cache=off'")
 	mysqlCollation(d, "utf8mb4_nopad_bin")
 })
 

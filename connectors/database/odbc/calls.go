@@ -76,20 +76,40 @@ const (
 
 // The types of columns (Type…) and of buffers (C…), with the values of sql.h and sqlext.h.
 const (
-	TypeChar, TypeVarchar, TypeLongVarchar       = 1, 12, -1
-	TypeWChar, TypeWVarchar, TypeWLongVarchar    = -8, -9, -10
-	TypeBinary, TypeVarbinary, TypeLongVarbinary = -2, -3, -4
-	TypeBit, TypeTinyint, TypeSmallint           = -7, -6, 5
-	TypeInteger, TypeBigint                      = 4, -5
-	TypeNumeric, TypeDecimal                     = 2, 3
-	TypeFloat, TypeReal, TypeDouble              = 6, 7, 8
-	TypeDate, TypeTime, TypeTimestamp            = 91, 92, 93
+	TypeChar          = 1
+	TypeVarchar       = 12
+	TypeLongVarchar   = -1
+	TypeWChar         = -8
+	TypeWVarchar      = -9
+	TypeWLongVarchar  = -10
+	TypeBinary        = -2
+	TypeVarbinary     = -3
+	TypeLongVarbinary = -4
+	TypeBit           = -7
+	TypeTinyint       = -6
+	TypeSmallint      = 5
+	TypeInteger       = 4
+	TypeBigint        = -5
+	TypeNumeric       = 2
+	TypeDecimal       = 3
+	TypeFloat         = 6
+	TypeReal          = 7
+	TypeDouble        = 8
+	TypeDate          = 91
+	TypeTime          = 92
+	TypeTimestamp     = 93
 	// These two are SQL Server's.
-	TypeTime2, TypeTimestampOffset = -154, -155
+	TypeTime2           = -154
+	TypeTimestampOffset = -155
 
-	CChar, CWChar, CBinary, CBit = 1, -8, -2, -7
-	CInt32, CInt64               = -16, -25
-	CFloat, CDouble              = 7, 8
+	CChar   = 1
+	CWChar  = -8
+	CBinary = -2
+	CBit    = -7
+	CInt32  = -16
+	CInt64  = -25
+	CFloat  = 7
+	CDouble = 8
 )
 
 // What a length holds in place of a number of bytes.

@@ -164,7 +164,7 @@ type Stamper interface {
 	Stamp() string
 }
 
-// ErrLost, wrapped in an error, says that the session is of no more use.
+// ErrLost is wrapped in an error after which the session is of no more use.
 var ErrLost = errors.New("the connection was lost")
 
 // Lost marks err as the end of a session.

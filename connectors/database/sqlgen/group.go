@@ -76,6 +76,8 @@ func (w *writer) aggregateCall(r *relation, call plan.AggCall, over string) (val
 	switch {
 	case template == "":
 		return value{}, w.lacks("%s", signature(call.Name, call.Args))
+	case len(args) == 2 && positional[call.Name] && isConstant(args[0]): // a server cannot tell its type
+		return value{}, w.lacks("%s of a constant", call.Name)
 	case over != "" && (call.Distinct || !strings.Contains(template, "{over}")):
 		return value{}, w.lacks("%s over a window", signature(call.Name, call.Args))
 	case call.Distinct && !ignoresRepeats && !strings.Contains(template, "{distinct}"):

@@ -72,7 +72,7 @@ func Open(ctx context.Context, path string) (route.Conn, error) {
 
 func ensureFile(path string) (string, error) {
 	if path == "" {
-		return "", errors.New("name a file, as in sqlite:sales.db, or use sqlite::memory:")
+		return "", errors.New("name a file, as in sqlite:sales.db, or use sqlite::memory: for a temporary database")
 	}
 	if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
 		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY, 0o600)
