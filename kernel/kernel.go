@@ -89,6 +89,9 @@ func (x *executor) Divert(sink output.Sink) (restore func()) {
 func (x *executor) runCell(ctx context.Context, count int, source string, sink output.Sink, bar *progress.Bar) *output.Event {
 	x.batch.Swap(output.NewBatch(sink)).Finish()
 	return x.attempt(ctx, bar, func(ctx context.Context) error {
+		if err := x.capture.Reopen(); err != nil {
+			return err
+		}
 		result, err := x.shell.Execute(ctx, session.Cell{Name: fmt.Sprintf("[%d]", count), Source: source})
 		if err != nil || !result.HasValue {
 			return err

@@ -37,17 +37,30 @@ type QueryOptions struct {
 
 // Query runs one SQL query.
 func Query(ctx context.Context, text string, options QueryOptions) error {
-	bar := terminalBar(os.Stderr)
-	defer bar.Clear()
-	ctx = driver.WithSettings(ctx, func(s *driver.Settings) {
-		s.Progress = bar.Report
-		s.Notice = eachOnce(func(remark string) {
-			bar.Clear()
-			fmt.Fprintln(os.Stderr, "note:", remark)
-		})
-	})
 	q := &query{tables: dataflow.Tables{}}
 	defer q.close()
+	bar := terminalBar(os.Stderr)
+	defer bar.Clear()
+	notice := eachOnce(func(remark string) {
+		bar.Clear()
+		fmt.Fprintln(os.Stderr, "note:", q.reword(remark))
+	})
+	err := q.run(driver.WithSettings(ctx, func(s *driver.Settings) { s.Progress, s.Notice = bar.Report, notice }), text, options)
+	if err != nil && q.stdinCopy != "" {
+		return errors.New(q.reword(err.Error()))
+	}
+	return err
+}
+
+// reword calls the copy of standard input by the name that the user knows.
+func (q *query) reword(message string) string {
+	if q.stdinCopy == "" {
+		return message
+	}
+	return strings.ReplaceAll(message, q.stdinCopy, "standard input")
+}
+
+func (q *query) run(ctx context.Context, text string, options QueryOptions) error {
 	frame, err := q.prepare(ctx, text, options)
 	if err != nil {
 		return err
@@ -72,8 +85,8 @@ func Query(ctx context.Context, text string, options QueryOptions) error {
 type query struct {
 	tables  dataflow.Tables
 	cleanup []func() error
-	// stdinUse says what standard input was taken for.
-	stdinUse string
+	// stdinUse says what standard input was taken for, and stdinCopy is the file that holds it if that was a table.
+	stdinUse, stdinCopy string
 }
 
 func (q *query) close() {
@@ -141,7 +154,7 @@ func (q *query) openTable(ctx context.Context, path string) (*dataflow.Frame, er
 		if err != nil {
 			return nil, err
 		}
-		path = copied.Name()
+		path, q.stdinCopy = copied.Name(), copied.Name()
 		q.cleanup = append(q.cleanup, func() error { return os.Remove(path) })
 		if err := errors.Join(q.takeStdin(ctx, copied, "a table"), copied.Close()); err != nil {
 			return nil, err

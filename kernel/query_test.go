@@ -34,6 +34,7 @@ func TestSQLCommandReadsStandardInput(t *testing.T) {
 	rowmillReading(t, sales, "sql", "--table", "s=-", "select max(shop) as last from s").mustPrint("last\n\"c, d\"\n")
 	rowmillReading(t, "select 'stdin' as word", "sql", "-").mustPrint("word\nstdin\n")
 	rowmillReading(t, "select * from stdin", "sql", "-").mustFail("both the query and a table")
+	rowmillReading(t, "", "sql", "select * from stdin").mustFail("standard input is empty")
 
 	head := exec.Command("sh", "-c", `"$0" sql "select * from stdin" | head -n 2`, testenv.Rowmill(t))
 	head.Stdin = strings.NewReader("n\n" + strings.Repeat("12345\n", 500_000))
@@ -69,7 +70,7 @@ func TestSQLCellsAndDatabases(t *testing.T) {
 		"%%sql\n":                   "no SQL",
 		"%%sql --on n\nselect 1":    "n has type int",
 		"%%sql --on gone\nselect 1": "no variable gone",
-		"%%sql\nselect * from nope": "nope",
+		"%%sql\nselect 1,\n nope":   "line 3, column 2",
 	} {
 		rowmill(t, "run", writeNotebook(t, dir, "n := 1", cell)).mustFail("cell [2]", want)
 	}

@@ -134,6 +134,10 @@ func TestRunKeepsOutputWhenACellFails(t *testing.T) {
 	}
 }
 
+func TestClosingStandardOutputDoesNotSilenceLaterCells(t *testing.T) {
+	rowmill(t, "run", writeNotebook(t, t.TempDir(), "import \"os\"\nos.Stdout.Close()", `fmt.Println("still here")`)).mustPrint("still here\n")
+}
+
 func TestRunTimesOut(t *testing.T) {
 	dir := t.TempDir()
 	out := filepath.Join(dir, "out.ipynb")

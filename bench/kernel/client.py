@@ -8,8 +8,9 @@ import time
 from typing import Any
 
 import psutil
-import zmq
 from jupyter_client.manager import KernelManager
+from zmq.constants import RECONNECT_IVL
+from zmq.sugar.context import Context
 
 STARTS, CELLS = 7, 300
 GLUE = {
@@ -45,8 +46,8 @@ def execute(client: Any, code: str) -> str:
 
 def main(kernel: str, loop: str = "", loop_runs: str = "0") -> None:
     # By default ZeroMQ waits 100 to 200 ms before it tries a closed port again, which would be timed in place of a quick start.
-    context = zmq.Context()
-    context.setsockopt(zmq.RECONNECT_IVL, 2)
+    context = Context()
+    context.setsockopt(RECONNECT_IVL, 2)
     ready: list[float] = []
     first: list[float] = []
     for run in range(STARTS):

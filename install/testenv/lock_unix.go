@@ -8,10 +8,10 @@ import (
 )
 
 // lockFile waits until no other process holds the lock.
-func lockFile(path string) (unlock func() error, err error) {
+func lockFile(path string) (unlock func(), err error) {
 	f, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}
-	return f.Close, syscall.Flock(int(f.Fd()), syscall.LOCK_EX)
+	return func() { f.Close() }, syscall.Flock(int(f.Fd()), syscall.LOCK_EX)
 }

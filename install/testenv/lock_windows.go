@@ -7,10 +7,10 @@ import (
 )
 
 // lockFile waits until no other process holds the lock.
-func lockFile(path string) (unlock func() error, err error) {
+func lockFile(path string) (unlock func(), err error) {
 	f, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}
-	return f.Close, windows.LockFileEx(windows.Handle(f.Fd()), windows.LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, new(windows.Overlapped))
+	return func() { f.Close() }, windows.LockFileEx(windows.Handle(f.Fd()), windows.LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, new(windows.Overlapped))
 }

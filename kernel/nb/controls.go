@@ -42,7 +42,7 @@ func newSlider[T int | float64](class, label string, low, high, step, value T) *
 	switch {
 	case !within(value):
 		c.err = fmt.Errorf("slider %q: the value %v is not between %v and %v", label, value, low, high)
-	case !(step > 0):
+	case step <= 0:
 		c.err = fmt.Errorf("slider %q: the step %v is not above zero", label, step)
 	}
 	return c

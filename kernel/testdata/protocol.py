@@ -7,9 +7,10 @@ import time
 from pathlib import Path
 
 import psutil
-import zmq
 from client import TIMEOUT, KernelCase
 from jupyter_client.session import Session
+from zmq.constants import DEALER
+from zmq.sugar.context import Context
 
 FLIGHTS = Path(__file__).parents[2] / "notebooks/data/flights.csv.gz"
 
@@ -103,7 +104,7 @@ class Control(KernelCase):
 
     def test_untrusted_messages_are_dropped(self) -> None:
         self.execute("runs := 0")
-        shell = zmq.Context.instance().socket(zmq.DEALER)
+        shell = Context.instance().socket(DEALER)
         self.addCleanup(shell.close)
         shell.connect(f"tcp://{self.manager.ip}:{self.manager.shell_port}")
 

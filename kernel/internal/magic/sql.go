@@ -61,7 +61,8 @@ func runSQL(ctx context.Context, sh *Shell, call Call) (session.Result, error) {
 	}
 	var frame *dataflow.Frame
 	if args.connection == "" {
-		frame = sh.query(ctx, call.Body.Source)
+		// The blank lines make the line numbers in errors those of the cell.
+		frame = sh.query(ctx, strings.Repeat("\n", call.Body.FirstLine-1)+call.Body.Source)
 	} else if frame, err = sh.sendTo(ctx, args.connection, call.Body.Source); err != nil {
 		return session.Result{}, err
 	}

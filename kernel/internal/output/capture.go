@@ -24,6 +24,9 @@ type pipe struct {
 	name    string
 	r, w    *os.File
 	restore func() error
+	// variable is os.Stdout or os.Stderr. It is given a file of its own, which a cell may close without harm.
+	variable **os.File
+	original *os.File
 	// marker is written to find out when everything before it has been read. Valid UTF-8 cannot contain it.
 	marker  []byte
 	reached chan struct{}
@@ -32,8 +35,8 @@ type pipe struct {
 // StartCapture passes all that is written from now on to sink, as Stream events, from two goroutines.
 func StartCapture(sink Sink) (*Capture, error) {
 	c := &Capture{Before: map[string]*os.File{}}
-	for _, name := range []string{Stdout, Stderr} {
-		p := &pipe{name: name, marker: []byte("\xff" + rand.Text()), reached: make(chan struct{}, 1)}
+	for name, variable := range map[string]**os.File{Stdout: &os.Stdout, Stderr: &os.Stderr} {
+		p := &pipe{name: name, variable: variable, original: *variable, marker: []byte("\xff" + rand.Text()), reached: make(chan struct{}, 1)}
 		var err error
 		if p.r, p.w, err = os.Pipe(); err == nil {
 			c.Before[name], p.restore, err = redirect(name, p.w)
@@ -44,11 +47,31 @@ func StartCapture(sink Sink) (*Capture, error) {
 		c.pipes = append(c.pipes, p)
 		go p.readLoop(sink)
 	}
+	if err := c.Reopen(); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
 	// Nobody would be left to read a crash report from the pipe.
 	if err := debug.SetCrashOutput(c.Before[Stderr], debug.CrashOptions{}); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+// Reopen mends os.Stdout and os.Stderr if a cell has closed them.
+func (c *Capture) Reopen() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, p := range c.pipes {
+		if _, err := (*p.variable).Stat(); err == nil && *p.variable != p.original {
+			continue
+		}
+		f, err := duplicate(p.w.Fd(), p.original.Name())
+		if err != nil {
+			return fmt.Errorf("opening %s: %w", p.name, err)
+		}
+		*p.variable = f
+	}
+	return nil
 }
 
 // Sync returns when everything written so far has reached the sink.
@@ -69,6 +92,10 @@ func (c *Capture) Close() error {
 	defer c.mu.Unlock()
 	err := debug.SetCrashOutput(nil, debug.CrashOptions{})
 	for _, p := range c.pipes {
+		if own := *p.variable; own != p.original {
+			*p.variable = p.original
+			own.Close()
+		}
 		err = errors.Join(err, p.restore(), p.w.Close())
 	}
 	c.pipes = nil
