@@ -18,7 +18,7 @@ class KernelCase(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.manager = KernelManager(kernel_name="rowmill", transport=cls.transport)
+        cls.manager = KernelManager(kernel_name="rowmill", transport=cls.transport, shutdown_wait_time=TIMEOUT)
         cls.manager.start_kernel()
         cls.addClassCleanup(cls.manager.shutdown_kernel)
         cls.client = cls.manager.client()
