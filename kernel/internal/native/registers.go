@@ -32,7 +32,26 @@ func (r *rewriter) cachingVariables(s ast.Stmt) string {
 	return text + r.render(s) + "}"
 }
 
-func (r *rewriter) writeThrough(assigned ...ast.Expr) string {
+// writeThrough stores the copies that a statement assigns. An if statement takes over the stores at the end of its
+// branches, since one inside would keep the compiler from using a conditional move.
+func (r *rewriter) writeThrough(s ast.Stmt) string {
+	if r.cached == nil || s == nil || r.asIs[s] {
+		return ""
+	}
+	r.asIs[s] = true
+	var assigned []ast.Expr
+	switch s := s.(type) {
+	case *ast.AssignStmt:
+		assigned = s.Lhs
+	case *ast.IncDecStmt:
+		assigned = []ast.Expr{s.X}
+	case *ast.IfStmt:
+		return r.writeThrough(s.Body) + r.writeThrough(s.Else)
+	case *ast.BlockStmt:
+		if len(s.List) > 0 {
+			return r.writeThrough(s.List[len(s.List)-1])
+		}
+	}
 	text := ""
 	for _, e := range assigned {
 		if name, ok := ast.Unparen(e).(*ast.Ident); ok && r.cached[r.Info.Uses[name]] {

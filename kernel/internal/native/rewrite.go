@@ -24,7 +24,7 @@ type rewriter struct {
 	direct      bool
 	before      map[ast.Node]string   // what starts a block
 	wrapped     map[ast.Node]string   // the runtime function that an expression is passed through
-	asIs        map[ast.Node]bool     // the sends and receives of select statements, and deferred calls
+	asIs        map[ast.Node]bool     // what its parent has dealt with, such as the receives of a select
 	temporaries map[*ast.Ident]string // what stands for a name while it is being declared
 	cached      map[types.Object]bool
 }
@@ -134,9 +134,12 @@ func (r *rewriter) statement(s ast.Stmt) string {
 		}
 	case *ast.AssignStmt:
 		r.checkAssigned(s.Lhs, s.Rhs)
-		return r.splice(s) + r.writeThrough(s.Lhs...)
+		return r.splice(s) + r.writeThrough(s)
 	case *ast.IncDecStmt:
-		return r.splice(s) + r.writeThrough(s.X)
+		return r.splice(s) + r.writeThrough(s)
+	case *ast.IfStmt:
+		stores := r.writeThrough(s)
+		return r.splice(s) + stores
 	case *ast.SendStmt:
 		if !r.asIs[s] {
 			return fmt.Sprintf("_rt.To(%s).Send(%s)", r.render(s.Chan), r.render(s.Value))

@@ -17,12 +17,15 @@ func BenchmarkFirstCell(b *testing.B) {
 }
 
 //go:noinline
-func plainLoop() (sum float64, hash int) {
+func plainLoop() (sum float64, state uint64, hits int) {
 	for i := range 50_000_000 {
 		sum += float64(i) * 0.5
-		hash ^= i * 31
+		state = state*6364136223846793005 + 1
+		if state>>40 < 1<<23 {
+			hits++
+		}
 	}
-	return sum, hash
+	return sum, state, hits
 }
 
 // BenchmarkLoop sets a compiled cell beside the same loop in this program.
@@ -33,7 +36,14 @@ func BenchmarkLoop(b *testing.B) {
 		}
 	})
 	b.Run("cell", func(b *testing.B) {
-		const loop = "sum, hash := 0.0, 0\nfor i := range 50_000_000 {\nsum += float64(i) * 0.5\nhash ^= i * 31\n}"
+		const loop = `sum, state, hits := 0.0, uint64(0), 0
+			for i := range 50_000_000 {
+				sum += float64(i) * 0.5
+				state = state*6364136223846793005 + 1
+				if state>>40 < 1<<23 {
+					hits++
+				}
+			}`
 		n := newNotebook(b, Options{})
 		n.run(loop)
 		for b.Loop() {

@@ -88,7 +88,7 @@ func TestStopCannotBeRecovered(t *testing.T) {
 func TestStopKeepsProgressAndEarlierGoroutines(t *testing.T) {
 	bothWays(t, func(t *testing.T, n *notebook) {
 		n.run("c := make(chan int)\ngo func() { for i := 0; ; i++ { c <- i } }()\nturns := 0\nfor { if turns++; turns == 5 { break } }")
-		n.fail("for { turns += 1; _ = []int{9: 0}[turns] }", Panic)
+		n.fail("for { if turns < 7 { turns++ } else if turns < 9 { turns += 1 } else { turns = 10 }; _ = []int{9: 0}[turns] }", Panic)
 		n.native = false
 		n.interrupt("started()\nselect {}")
 		n.expect("turns + <-c + <-c", "11")
