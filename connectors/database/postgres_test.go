@@ -2,6 +2,7 @@ package database_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/rowmill/rowmill/connectors/database/profiles"
 	"github.com/rowmill/rowmill/connectors/database/route"
 	"github.com/rowmill/rowmill/dataflow"
+	"github.com/rowmill/rowmill/dataflow/vec"
 	"github.com/rowmill/rowmill/install/testenv"
 	"github.com/rowmill/rowmill/plotting"
 )
@@ -58,6 +60,21 @@ func postgresSession(t *testing.T, db *database.DB) {
 	dbtest.ExpectError(t, db.Load(ctx, "x", table).Err(), "commit or roll back")
 	exec(t, db, "rollback")
 	dbtest.Expect(t, table, "7")
+}
+
+// cancelFetch interrupts a query that stalls after its first rows.
+func cancelFetch(t *testing.T, db *database.DB) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	stalling := db.SQL(ctx, "select i, pg_sleep(case when i > 20000 then 600 else 0 end) is null as slept from generate_series(1, 30000) i")
+	err := stalling.Batches(ctx, func(*vec.Batch) error {
+		time.AfterFunc(300*time.Millisecond, stop)
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	dbtest.Expect(t, db.SQL(t.Context(), "select 1 as one"), "1")
 }
 
 // secrets checks profiles, and that the password shows nowhere.

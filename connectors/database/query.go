@@ -239,7 +239,7 @@ func (c *cursor) next(ctx context.Context, arena *vec.Arena) (*vec.Batch, error)
 
 // ended frees the session as soon as the rows end. A value that did not fit may widen a loose column.
 func (c *cursor) ended(ctx context.Context, err error) error {
-	if c.finish(err); errors.Is(err, io.EOF) && !errors.Is(err, route.ErrLost) {
+	if c.finish(err); errors.Is(err, io.EOF) {
 		return io.EOF
 	}
 	if misfit := new(route.Misfit); errors.As(err, &misfit) {

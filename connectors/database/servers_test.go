@@ -80,6 +80,7 @@ func TestPostgreSQL(t *testing.T) {
 			db := open(t, way.url)
 			dbtest.Suite{DB: db, Pipelines: pipelines, Slow: way.name == "odbc"}.Run(t)
 			everyServer(t, db, "select 1 as one from pg_sleep(600)")
+			t.Run("cancel a fetch", func(t *testing.T) { cancelFetch(t, db) })
 			t.Run("own types", func(t *testing.T) { postgresTypes(t, db) })
 			t.Run("session", func(t *testing.T) { postgresSession(t, open(t, way.url)) })
 			t.Run("secrets", func(t *testing.T) { secrets(t, way.url, server.Password) })

@@ -188,7 +188,7 @@ func (db *DB) readAll(ctx context.Context, rows route.Rows) (*vec.Table, error) 
 	}
 	for {
 		batch, err := rows.Next(ctx, table.Schema, nil)
-		if errors.Is(err, io.EOF) && !errors.Is(err, route.ErrLost) {
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/rowmill/rowmill/connectors/database"
 	"github.com/rowmill/rowmill/connectors/database/internal/dbtest"
 	"github.com/rowmill/rowmill/dataflow"
+	"github.com/rowmill/rowmill/install/testenv"
 )
 
 // fieldReports runs cases that users of other tools have reported.
@@ -131,6 +132,17 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 		}
 	}
 	dbtest.ExpectError(t, database.Open(t.Context(), "sqlite::memory:", database.Dialect("sqlit")).Err(), `nearest is "sqlite"`)
+}
+
+func TestADataSourceName(t *testing.T) {
+	dir := t.TempDir()
+	source := fmt.Sprintf("[mill source]\nDriver = %s\nDatabase = %s\n", testenv.ODBCDriver(t, "libsqlite3odbc.so"), filepath.Join(dir, "a.db"))
+	if err := os.WriteFile(filepath.Join(dir, "odbc.ini"), []byte(source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("ODBCINI", filepath.Join(dir, "odbc.ini"))
+	open(t, "odbc:DSN=mill source").Load(t.Context(), "t", dataflow.FromColumns("big", []int64{5_000_000_000}, "text", []string{"日本語"}))
+	dbtest.Expect(t, open(t, "odbc:mill source").Table(t.Context(), "t"), "5000000000|日本語")
 }
 
 func TestEachMemoryDatabaseIsPrivate(t *testing.T) {

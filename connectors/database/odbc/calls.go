@@ -52,6 +52,7 @@ type Calls struct {
 	Execute        func(stmt Handle) Return
 	TablesW        func(stmt Handle, catalog *uint16, catalogLength int16, schema *uint16, schemaLength int16, table *uint16, tableLength int16, kinds *uint16, kindsLength int16) Return
 	GetTypeInfoW   func(stmt Handle, sqlType int16) Return
+	SetCursorNameW func(stmt Handle, name *uint16, length int16) Return
 	BindParameter  func(stmt Handle, number uint16, direction, cType, sqlType int16, size uint, digits int16, values unsafe.Pointer, width int, lengths *int) Return
 	RowCount       func(stmt Handle, count *int) Return
 	MoreResults    func(stmt Handle) Return

@@ -20,6 +20,8 @@ type conn struct {
 	server route.Server
 	// getData holds the bits of InfoGetDataAbility.
 	getData uint32
+	// another opens a second connection like this one.
+	another func(context.Context) (route.Conn, error)
 }
 
 // Open connects with a connection string, or the bare name of a data source.
@@ -83,6 +85,7 @@ func (m *Manager) connect(text string, login route.Login) (*conn, error) {
 			return nil, err
 		}
 	}
+	c.another = func(ctx context.Context) (route.Conn, error) { return m.Open(ctx, text, login) }
 	c.server = route.Server{
 		Product: c.info(InfoProduct), Version: c.info(InfoProductVersion), Quote: strings.TrimSpace(c.info(InfoQuote)), Generic: true,
 	}

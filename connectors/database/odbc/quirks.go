@@ -27,6 +27,9 @@ type quirks struct {
 	lazyWrites bool
 	// singleRows says that it cannot give a long value again within a block, although it claims to.
 	singleRows bool
+	// cancelFetch, unless empty, is what a second connection runs to stop a fetch from the cursor named %s,
+	// for a driver that ignores SQLCancel then.
+	cancelFetch string
 	// fragileFetch says that SQLCancel during a fetch frees what the fetch is using.
 	fragileFetch bool
 	// column, unless nil, corrects the description of a column.
@@ -37,8 +40,9 @@ var knownDrivers = []quirks{
 	{
 		names: []string{"psqlodbc", "postgres"},
 		// Without a cursor, psqlODBC holds the whole result in memory. The protocol setting spares a savepoint for each statement.
-		settings:   []string{"UseDeclareFetch=1", "Fetch=16384", "BoolsAsChar=0", "LFConversion=0", "ByteaAsLongVarBinary=1", "Protocol=7.4-1"},
-		narrowText: runtime.GOOS != "windows",
+		settings:    []string{"UseDeclareFetch=1", "Fetch=16384", "BoolsAsChar=0", "LFConversion=0", "ByteaAsLongVarBinary=1", "Protocol=7.4-1"},
+		narrowText:  runtime.GOOS != "windows",
+		cancelFetch: "select pg_cancel_backend(pid) from pg_stat_activity where pid <> pg_backend_pid() and strpos(query, '%s') > 0",
 		column: func(column *route.Column, _ int16, _ uint) {
 			if column.Native == "" { // the one type that it has no name for
 				column.Native = "interval"

@@ -2,7 +2,9 @@ package odbc
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"runtime"
@@ -24,6 +26,8 @@ type statement struct {
 	handle Handle
 	// pins holds the memory that the driver has been given to keep.
 	pins runtime.Pinner
+	// cursor is the name that cancelFetch looks for, or empty.
+	cursor string
 }
 
 func (c *conn) newStatement() (*statement, error) {
@@ -38,6 +42,10 @@ func (c *conn) run(ctx context.Context, sql string) (*statement, error) {
 	s, err := c.newStatement()
 	if err != nil {
 		return nil, err
+	}
+	if c.cancelFetch != "" {
+		s.cursor = "rowmill_" + strings.ToLower(rand.Text()[:16])
+		c.calls.SetCursorNameW(s.handle, &toWide(s.cursor)[0], int16(len(s.cursor)))
 	}
 	if c.lazyWrites && writingWords.MatchString(sql) {
 		const static = 3
@@ -80,6 +88,7 @@ func (s *statement) wait(ctx context.Context, call func() Return) (Return, error
 			case <-returned:
 				return
 			case <-time.After(cancelEvery):
+				s.cancelFromOutside()
 			}
 		}
 	})
@@ -96,6 +105,20 @@ func (s *statement) wait(ctx context.Context, call func() Return) (Return, error
 		return result, ctx.Err()
 	}
 	return result, err
+}
+
+// cancelFromOutside has the server stop a fetch. A failure changes nothing: the fetch is still waited for.
+func (s *statement) cancelFromOutside() {
+	if s.cursor == "" {
+		return
+	}
+	ctx, stop := context.WithTimeout(context.Background(), loginSeconds*time.Second)
+	defer stop()
+	if other, err := s.another(ctx); err == nil {
+		// A cancel of this statement would call for yet another connection.
+		_, _ = other.Exec(context.WithoutCancel(ctx), fmt.Sprintf(s.cancelFetch, s.cursor))
+		other.Close()
+	}
 }
 
 func (s *statement) check(result Return) error {

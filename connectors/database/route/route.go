@@ -88,7 +88,7 @@ func Texts(ctx context.Context, rows Rows) ([][]string, error) {
 	var all [][]string
 	for {
 		batch, err := rows.Next(ctx, want, nil)
-		if errors.Is(err, io.EOF) && !errors.Is(err, ErrLost) {
+		if errors.Is(err, io.EOF) {
 			return all, nil
 		} else if err != nil {
 			return nil, err
@@ -168,7 +168,12 @@ type Stamper interface {
 var ErrLost = errors.New("the connection was lost")
 
 // Lost marks err as the end of a session.
-func Lost(err error) error { return fmt.Errorf("%w: %w", ErrLost, err) }
+func Lost(err error) error {
+	if errors.Is(err, io.EOF) { // it must never pass for the end of the rows
+		return fmt.Errorf("%w: %s", ErrLost, err.Error())
+	}
+	return fmt.Errorf("%w: %w", ErrLost, err)
+}
 
 // Misfit is a value that the type of its column cannot hold.
 type Misfit struct {

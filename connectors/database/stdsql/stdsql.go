@@ -77,7 +77,7 @@ func (c *conn) explain(ctx context.Context, err error) error {
 		return nil
 	}
 	var network net.Error
-	lost := errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, io.ErrUnexpectedEOF) ||
+	lost := errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
 		ctx.Err() == nil && errors.As(err, &network)
 	if ctx.Err() != nil {
 		return ctx.Err()
