@@ -86,8 +86,10 @@ func compare(ctx context.Context) error {
 			table = append(table, row("ODBC load, pyodbc fast_executemany", ours("load", odbc), "executemany", odbc))
 			fmt.Printf("Native load: %s\n\n", harness.Duration(ours("load", native).Seconds))
 		}
-		if err := harness.Print(os.Stdout, []string{"peer"}, table); err != nil {
-			t.Fatal(err)
+		if len(table) > 0 {
+			if err := harness.Print(os.Stdout, []string{"peer"}, table); err != nil {
+				t.Fatal(err)
+			}
 		}
 		if strings.Contains(*only, "memory") {
 			fmt.Printf("\n| Streaming, peak MB | %d rows | %d rows |\n|---|--:|--:|\n", *rows, 10**rows)
