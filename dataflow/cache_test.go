@@ -196,6 +196,7 @@ func TestDevelopOnASample(t *testing.T) {
 		t.Fatal(err)
 	}
 	cached, turned := joined.Cache(ctx), big.Index("i").Transpose(ctx, "i")
+	pivoted := big.GroupBy("").Pivot(ctx, "x", "count(*)")
 	wantRows(t, cached, "s ; 3")
 	if !cached.Sampled() || !joined.Sampled() || small.Sampled() {
 		t.Error("the wrong frames are labelled as sampled")
@@ -207,6 +208,7 @@ func TestDevelopOnASample(t *testing.T) {
 	wantRows(t, cached.Derive("s + 1 as s"), "s ; 11")
 	wantRows(t, joined.Cache(ctx), "s ; 10")
 	wantError(t, runError(turned), "Transpose", "run the step again")
+	wantError(t, runError(pivoted), "Pivot", "run the step again")
 }
 
 func TestProfileCountsRows(t *testing.T) {

@@ -114,7 +114,9 @@ func (f *Frame) renamed(rename func(string) string) (*Frame, error) {
 
 // Index adds a column that numbers the rows from 1.
 func (f *Frame) Index(name string) *Frame {
-	return f.compose("Index", name, func(in *Frame) (*Frame, error) { return in.numbered(quote(name)), nil })
+	return f.compose("Index", name, func(in *Frame) (*Frame, error) {
+		return in.numbered(quote(name)), mustBeNew(in.Schema(), name)
+	})
 }
 
 func (f *Frame) numbered(quotedName string) *Frame {
@@ -161,9 +163,14 @@ func standingFor(expression, column string) string {
 
 // replace computes a new value for each target, all from the input as it is, and stores it in place or under a suffix.
 func (f *Frame) replace(targets types.Schema, suffix string, value func(types.Field) string, args ...any) *Frame {
-	name := scratch(f)
+	name, schema := scratch(f), f.Schema()
 	var computed, stored, working []string
 	for _, column := range targets {
+		if suffix != "" {
+			if err := mustBeNew(schema, column.Name+suffix); err != nil {
+				return Failed(err)
+			}
+		}
 		temporary := name(column.Name)
 		working = append(working, temporary)
 		computed = append(computed, "("+value(column)+"\n) as "+temporary)

@@ -73,10 +73,13 @@ func (f *Frame) typeOf(expression string) (types.Type, error) {
 	return bound.Type(), nil
 }
 
-// column returns the column with that name.
+// column returns the column with that name, which may be in quotes as it would be in a list.
 func (f *Frame) column(name string) (types.Field, error) {
 	schema := f.Schema()
 	i, err := schema.Find(name)
+	if names, _ := bind.Names(name); err != nil && len(names) == 1 {
+		i, err = schema.Find(names[0])
+	}
 	if err != nil {
 		return types.Field{}, err
 	}

@@ -96,12 +96,19 @@ func conversion(from types.Field, to types.Type, pattern string, try bool) strin
 		prefix = "try_"
 	}
 	fromText, toText := from.Type.Kind == types.KindString, to.Kind == types.KindString
+	if pattern != "" && from.Type.IsInteger() && to.IsTemporal() { // such as 20130131
+		value, fromText = "cast("+value+" as string)", true
+	}
 	switch {
 	case pattern == "" || fromText == toText:
 	case toText:
 		value = fmt.Sprintf("format(%s, %s)", value, literal(pattern))
 	case to.IsTemporal():
 		value = fmt.Sprintf("%sparse_%s(%s, %s)", prefix, to.Kind, value, literal(pattern))
+	case to.Kind == types.KindDecimal:
+		value = fmt.Sprintf("%splain_number(%s, %s)", prefix, value, literal(pattern))
+	case to.IsInteger():
+		value = fmt.Sprintf("%[1]scast(%[1]splain_number(%s, %s) as decimal(38,18))", prefix, value, literal(pattern))
 	default:
 		value = fmt.Sprintf("%sparse_number(%s, %s)", prefix, value, literal(pattern))
 	}

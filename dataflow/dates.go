@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -33,13 +34,16 @@ func (f *Frame) DateParts(column, parts string, options ...Option) *Frame {
 		}
 		items, err := bind.Items(parts)
 		working := scratch(in)("moment") // a part may overwrite the source
-		return in.Derive(moment + " as " + working).Derive(list(items, func(item bind.Item) string {
+		var unnamed []string
+		derived := list(items, func(item bind.Item) string {
 			part, name := strings.ToLower(item.Text), item.Name
 			if name == item.Text {
 				name = source.Name + "_" + part
+				unnamed = append(unnamed, name)
 			}
 			return datePart(part, working, given.has("AsText")) + " as " + quote(name)
-		})).Drop(working), err
+		})
+		return in.Derive(moment + " as " + working).Derive(derived).Drop(working), cmp.Or(err, mustBeNew(in.Schema(), unnamed...))
 	})
 }
 
@@ -82,7 +86,7 @@ func FiscalStart(month int) Option { return Option{"FiscalStart", month} }
 func AtMonth(month int) Option { return Option{"AtMonth", month} }
 
 // YearToDate adds <column>_YTD for each chosen column: a running sum in the order of date, which restarts every year.
-// A null adds nothing. Options: By, FiscalStart, AtMonth.
+// A null adds nothing, and a row without a date has no total. Options: By, FiscalStart, AtMonth.
 func (f *Frame) YearToDate(date, columns string, options ...Option) *Frame {
 	return f.compose("YearToDate", date+": "+columns, func(in *Frame) (*Frame, error) {
 		given, err := accept(options, "By", "FiscalStart", "AtMonth")
@@ -93,10 +97,16 @@ func (f *Frame) YearToDate(date, columns string, options ...Option) *Frame {
 		if min(first, last) < 1 || max(first, last) > 12 {
 			return nil, fmt.Errorf("months are numbered from 1 to 12")
 		}
+		groups, err := in.keys(valueOr(given, "By", ""))
+		if err != nil {
+			return nil, err
+		}
 		summed, err := in.chooseNumbers(columns)
-		groups, year := valueOr(given, "By", ""), fmt.Sprintf("year(%[1]s) - if(month(%[1]s) < %d, 1, 0)", date, first)
+		year := fmt.Sprintf("year(%[1]s) - if(month(%[1]s) < %d, 1, 0)", date, first)
 		if !given.has("AtMonth") {
-			return in.runningSums(summed, "_YTD", commas(groups, year), date), err
+			return in.replace(summed, "_YTD", func(c types.Field) string {
+				return fmt.Sprintf("if((%s) is null, null, %s)", date, runningSum(c, commas(groups, year), date))
+			}), err
 		}
 		reached := scratch(in)("reached")
 		totals := list(summed, func(c types.Field) string {
@@ -118,13 +128,15 @@ func (f *Frame) RunningTotal(columns string, options ...Option) *Frame {
 		if err != nil {
 			return nil, err
 		}
+		groups, order, err := in.window(valueOr(given, "By", ""), valueOr(given, "OrderBy", ""))
+		if err != nil {
+			return nil, err
+		}
 		summed, err := in.chooseNumbers(columns)
-		return in.runningSums(summed, "_total", valueOr(given, "By", ""), valueOr(given, "OrderBy", "")), err
+		return in.replace(summed, "_total", func(c types.Field) string { return runningSum(c, groups, order) }), err
 	})
 }
 
-func (f *Frame) runningSums(columns types.Schema, suffix, groups, order string) *Frame {
-	return f.replace(columns, suffix, func(c types.Field) string {
-		return fmt.Sprintf("coalesce(sum(%s) %s, 0)", quote(c.Name), over(groups, order, rowsSoFar))
-	})
+func runningSum(column types.Field, groups, order string) string {
+	return fmt.Sprintf("coalesce(sum(%s) %s, 0)", quote(column.Name), over(groups, order, rowsSoFar))
 }

@@ -3,6 +3,7 @@ package dataflow
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/rowmill/rowmill/dataflow/driver"
@@ -127,7 +128,15 @@ func (s sampling) apply(frames []*Frame, roots []plan.Node) []plan.Node {
 	}, roots...)
 }
 
-// onlyWhileSampled marks rows that verb computed from a sample, so that they can never pass for the whole.
+// MadeFrom is for a step, named verb, that has already read its sources to make this frame. If they were sampled, the
+// frame is too, and it fails once that sample is no longer in force, so that it can never pass for the whole.
+func (f *Frame) MadeFrom(verb string, sources ...*Frame) *Frame {
+	if !slices.ContainsFunc(sources, (*Frame).Sampled) {
+		return f
+	}
+	return f.onlyWhileSampled(verb)
+}
+
 func (f *Frame) onlyWhileSampled(verb string) *Frame {
 	under := currentSampling()
 	out := f.step(verb, "", func(_ plan.Step, in plan.Node) (plan.Node, error) {

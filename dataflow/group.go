@@ -67,5 +67,5 @@ func (g *Groups) Pivot(ctx context.Context, column, aggregates string) *Frame {
 	case len(found) > MaxPivotColumns:
 		return Failed(fmt.Errorf("Pivot: %s has more than %d values; list those you want with PivotOn", column, MaxPivotColumns))
 	}
-	return g.PivotOn(column, aggregates, found...)
+	return g.PivotOn(column, aggregates, found...).MadeFrom("Pivot", g.frame)
 }

@@ -11,6 +11,9 @@ import (
 // number in the column skipped.
 func (f *Frame) AdaptiveHistogram(value string, bins int) *Frame {
 	return f.compose("AdaptiveHistogram", fmt.Sprint(value, ", ", bins), func(in *Frame) (*Frame, error) {
+		if _, err := in.typeOf(value); err != nil {
+			return nil, err
+		}
 		return in.Select(value+" as x").
 			Agg("adaptive_histogram(x, ?) as bin, count(*) - count(*) filter (where is_finite(cast(x as float64))) as skipped", bins).
 			Explode("bin"), nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowmill/rowmill/dataflow/convert"
 	"github.com/rowmill/rowmill/dataflow/types"
 )
 
@@ -97,7 +98,7 @@ func newRepair(in *Frame, rules []MissingRule) (*repair, error) {
 			r.kept += " and " + column + " is not null"
 			continue
 		case "constant":
-			derived, constants = append(derived, "coalesce("+column+", ?) as "+fill), append(constants, rule.value)
+			derived, constants = append(derived, "coalesce("+column+", "+parameterFor(c.Type, rule.value)+") as "+fill), append(constants, rule.value)
 		case "previous":
 			derived = append(derived, previous(column)+" as "+fill)
 		case "next":
@@ -118,6 +119,15 @@ func newRepair(in *Frame, rules []MissingRule) (*repair, error) {
 		r.rows = r.rows.beside(in.Agg(commas(aggregates...)))
 	}
 	return r, nil
+}
+
+// parameterFor spares a column of numbers from being widened by a value that it can hold.
+func parameterFor(t types.Type, value any) string {
+	_, isText := value.(string)
+	if _, err := convert.Store(t, value); err == nil && t.IsNumber() && !isText {
+		return "cast(? as " + t.String() + ")"
+	}
+	return "?"
 }
 
 func previous(value string) string { return "last(" + value + ") " + over("", "", rowsSoFar) }

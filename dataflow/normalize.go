@@ -74,6 +74,9 @@ func (f *Frame) rescale(verb, columns string, scaling *Frame, from, to, formula 
 		name := scratch(in...)
 		var statistics, working, items []string
 		for _, c := range targets {
+			if err := mustBeNew(in[0].Schema(), c.Name+to); err != nil && to != "" {
+				return nil, err
+			}
 			operands := []any{"cast(" + quote(c.Name+from) + " as float64)"}
 			for _, part := range []string{"_centre", "_spread", "_base"} {
 				held := name(c.Name + part)

@@ -1,10 +1,14 @@
 package dataflow
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rowmill/rowmill/dataflow/internal/bind"
+	"github.com/rowmill/rowmill/dataflow/internal/syntax"
 	"github.com/rowmill/rowmill/dataflow/plan"
 )
 
@@ -50,14 +54,48 @@ func (f *Frame) Distinct(keys string, options ...Option) *Frame {
 		if err != nil {
 			return nil, err
 		}
+		keys, order, err := in.window(keys, valueOr(given, "OrderBy", ""))
+		if err != nil {
+			return nil, err
+		}
 		if keys == "" {
 			count := scratch(in)("copies")
 			return in.GroupBy(quoted(in.Schema())).Agg("count(*) as " + count).Drop(count), nil
 		}
 		place := scratch(in)("place")
-		ranked := in.Derive("row_number() " + over(keys, valueOr(given, "OrderBy", ""), "") + " as " + place)
+		ranked := in.Derive("row_number() " + over(keys, order, "") + " as " + place)
 		return ranked.inAnyOrder().Filter(place + " = 1").Drop(place), nil
 	})
+}
+
+// keys returns keys that are written as for Sort with each position, and *, spelt out, since a window takes a number
+// for a constant.
+func (f *Frame) keys(text string) (string, error) {
+	if strings.TrimSpace(text) == "" {
+		return "", nil
+	}
+	if strings.TrimSpace(text) == "*" {
+		return quoted(f.Schema()), nil
+	}
+	if err := f.Sort(text).Err(); err != nil {
+		return "", err
+	}
+	orders, _, err := syntax.ParseOrder(text)
+	for _, order := range slices.Backward(orders) {
+		if number, ok := order.Expr.(*syntax.Number); ok {
+			position, _ := strconv.Atoi(number.Text) // Sort has checked it
+			text = text[:number.Start] + quote(f.Schema()[position-1].Name) + text[number.End:]
+		}
+	}
+	return text, err
+}
+
+// window returns the keys of a window's groups and of its order.
+func (f *Frame) window(groups, order string) (_, _ string, err error) {
+	if groups, err = f.keys(groups); err == nil {
+		order, err = f.keys(order)
+	}
+	return groups, order, err
 }
 
 // inAnyOrder frees the window that the last Derive made from keeping the rows' order.
@@ -91,9 +129,15 @@ func (f *Frame) Rank(keys string, options ...Option) *Frame {
 		if err != nil {
 			return nil, err
 		}
+		groups, keys, err := in.window(valueOr(given, "By", ""), keys)
+		if err != nil {
+			return nil, err
+		} else if keys == "" {
+			return nil, errors.New("name the keys to rank by")
+		}
 		mode, err := given.oneOf("Dense", "Ordinal")
 		function := map[string]string{"": "rank", "Dense": "dense_rank", "Ordinal": "row_number"}[mode]
-		groups, name := valueOr(given, "By", ""), valueOr(given, "As", "rank")
+		name := valueOr(given, "As", "rank")
 		if err == nil {
 			err = mustBeNew(in.Schema(), name)
 		}

@@ -30,7 +30,10 @@ func (f *Frame) Repartition(count int, options ...Option) *Frame {
 			return nil, fmt.Errorf("the number of partitions must be from 1 to %d, not %d", MaxPartitions, count)
 		}
 		mode, err := given.oneOf("By", "ByRange")
-		keys := valueOr(given, mode, "")
+		if err != nil {
+			return nil, err
+		}
+		keys, err := in.keys(valueOr(given, mode, ""))
 		part := map[string]string{
 			"":        "(row_number() over () - 1) % ?",
 			"By":      "hash(" + keys + ") % ?",

@@ -40,6 +40,9 @@ func (f *Frame) Regex(column, pattern string, options ...Option) *Frame {
 			args = append(args, valueOr[any](given, mode, nil))
 		}
 		target := valueOr(given, "As", source.Name+"_regex")
+		if err == nil && !given.has("As") {
+			err = mustBeNew(in.Schema(), target)
+		}
 		return in.Derive(fmt.Sprintf(call, quote(source.Name))+" as "+quote(target), args...), err
 	})
 }

@@ -49,11 +49,7 @@ func (f *Frame) Transpose(ctx context.Context, header string, options ...Option)
 	if err != nil {
 		return Failed(fmt.Errorf("Transpose: %w", err))
 	}
-	out := FromTable(turned)
-	if f.Sampled() {
-		return out.onlyWhileSampled("Transpose")
-	}
-	return out
+	return FromTable(turned).MadeFrom("Transpose", f)
 }
 
 // transposed turns a table whose first column is text and whose others have one type.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rowmill/rowmill/dataflow/internal/bind"
 	"github.com/rowmill/rowmill/dataflow/plan"
@@ -69,6 +70,8 @@ func allOnto(frames []*Frame, given chosen) ([]*Frame, error) {
 			value := fmt.Sprintf("cast(null as %s)", to.Type)
 			if from, err := f.column(to.Name); err == nil {
 				value = conversion(from, to.Type, patterns[j], false)
+			} else if slices.ContainsFunc(f.Schema(), func(c types.Field) bool { return strings.EqualFold(c.Name, to.Name) }) {
+				return nil, fmt.Errorf("input %d: %w", i+1, err) // ambiguous, not absent
 			}
 			items[j] = value + " as " + quote(to.Name)
 		}

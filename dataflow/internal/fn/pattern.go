@@ -21,6 +21,7 @@ func init() {
 			example: "('31 Jan 2013 05:30', '%d %b %Y %H:%M')", result: "2013-01-31 05:30:00", returns: types.Timestamp,
 		},
 		{name: "parse_number", doc: "Reads a float64 with the marks of a number pattern.", example: "('1.234,5', '#.##0,0')", result: "1234.5", returns: types.Float64},
+		{name: "plain_number", doc: "As parse_number, but gives text with every digit, to cast to a decimal.", example: "('1.234,5', '#.##0,0')", result: "1234.5", returns: types.String},
 	} {
 		f.params, f.resolve, f.bind, f.cost = "text string, pattern word", resolveParse, bindParse, 50
 		try := f
@@ -54,7 +55,7 @@ func init() {
 
 func resolveParse(call *plan.Call) (plan.Expr, error) {
 	text, _ := literalOf[string](call.Args[1])
-	if call.T.IsNumber() {
+	if !call.T.IsTemporal() {
 		_, err := convert.CompileNumberPattern(text)
 		return call, err
 	}
@@ -77,6 +78,18 @@ func bindParse(b *binding) kernel {
 	b.keep(0)
 	b.job.lenient = strings.HasPrefix(b.call.Name, "try_")
 	reason := fmt.Sprintf("not a valid %s by that pattern", b.call.T.Kind)
+	if b.call.T.Kind == types.KindString {
+		p, _ := convert.CompileNumberPattern(text)
+		return func(j *job, args []*vec.Vector) *vec.Vector {
+			return j.writeText(func(dst []byte, i int) []byte {
+				plain, ok := p.Normalize(dst, bytes.TrimSpace(args[0].At(args[0].Spans()[i])))
+				if !ok && !j.isNull(i) {
+					j.fail(i, "not a valid number by that pattern")
+				}
+				return plain
+			})
+		}
+	}
 	if b.call.T.IsNumber() {
 		p, _ := convert.CompileNumberPattern(text)
 		var plain []byte
