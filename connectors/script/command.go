@@ -3,10 +3,17 @@ package script
 import (
 	"cmp"
 	"context"
+	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
+	"math"
 	"os"
 	"os/exec"
+	"slices"
+	"strings"
 
 	"github.com/rowmill/rowmill/connectors/files"
 	"github.com/rowmill/rowmill/dataflow"
@@ -66,7 +73,53 @@ func inline(ctx context.Context) context.Context {
 }
 
 func (r *commandRun) Map(ctx context.Context, in *vec.Batch, _ func(*vec.Batch) error) error {
+	if r.settings.format != "csv" {
+		if err := fitsJSON(r.input, in); err != nil {
+			return err
+		}
+	}
 	return r.feed(ctx, in.Keep())
+}
+
+// fitsJSON refuses the floats that JSON would turn into null.
+func fitsJSON(schema types.Schema, batch *vec.Batch) error {
+	for i, field := range schema {
+		if !field.Type.IsFloat() {
+			continue
+		}
+		v := batch.Columns[i].Flatten(nil)
+		for row := range v.Len {
+			if x, _ := exactFloat(v, row, "JSON"); !v.IsNull(row) && (math.IsNaN(x) || math.IsInf(x, 0)) {
+				return fmt.Errorf("the column %q has the value %v, which JSON cannot hold", field.Name, x)
+			}
+		}
+	}
+	return nil
+}
+
+// checkNames compares the first record's names with the declared ones. Otherwise a program that writes no header would
+// lose a row, and one that writes other keys would give only nulls.
+func (r *commandRun) checkNames() error {
+	start, want := io.NewSectionReader(r.result, 0, math.MaxInt64), r.output.Names()
+	var got []string
+	hint := "the option Outputs declares them"
+	if r.settings.format != "csv" {
+		var record map[string]json.RawMessage
+		_ = json.NewDecoder(start).Decode(&record) // the reader reports bad text, with its place
+		got = slices.Sorted(maps.Keys(record))
+	} else if !r.settings.noHeader {
+		got, _ = csv.NewReader(start).Read()
+		hint += ", and NoHeader says that there is no header"
+	}
+	for _, name := range got {
+		name = strings.TrimSpace(strings.TrimPrefix(name, "\ufeff"))
+		if !slices.ContainsFunc(want, func(w string) bool {
+			return strings.EqualFold(strings.TrimSpace(w), name) || strings.HasPrefix(w, name+".")
+		}) {
+			return fmt.Errorf("the result has the columns %.60q, but %q are expected; %s", got, want, hint)
+		}
+	}
+	return nil
 }
 
 // feed ignores a program that stops reading, as head does; its exit code has the last word.
@@ -94,6 +147,9 @@ func (r *commandRun) Finish(ctx context.Context, emit func(*vec.Batch) error) er
 	waited := wait()
 	info, err := r.result.Stat()
 	if err = cmp.Or(waited, err); err != nil || info.Size() == 0 {
+		return err
+	}
+	if err := r.checkNames(); err != nil {
 		return err
 	}
 	options := []files.Option{files.Format(r.settings.format), files.Schema(r.output)}

@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -12,6 +13,9 @@ import (
 
 // maxExact is the greatest integer up to which a float64, the one number of R and JavaScript, holds them all.
 const maxExact = 1 << 53
+
+// sureDigits is how many digits of a float64 are not the noise of binary arithmetic, as in 1.1 * 3.
+const sureDigits = 15
 
 // conform returns a script's result in the declared columns, or an error if that would change or lose a value.
 func conform(table *vec.Table, declared types.Schema) (*vec.Table, error) {
@@ -68,7 +72,15 @@ func storeExactly(t types.Type, value any) (any, error) {
 	if text, ok := value.(string); ok && (t.IsNumber() || t.Kind == types.KindBool) {
 		return nil, fmt.Errorf("%.60q is text, not %s", text, t)
 	}
-	return convert.Store(t, value)
+	stored, err := convert.Store(t, value)
+	if x, ok := value.(float64); ok && err != nil && t.Kind == types.KindDecimal && math.Abs(x) < math.Pow10(sureDigits-1-int(t.Scale)) {
+		x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', sureDigits, 64), 64)
+		stored, err = convert.Store(t, x)
+	}
+	if err != nil && !t.IsNested() {
+		return nil, fmt.Errorf("%.60q does not fit %s exactly", fmt.Sprint(value), t)
+	}
+	return stored, err
 }
 
 // exactFloat returns a number as a float64, if it would come back from that unchanged.

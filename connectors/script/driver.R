@@ -32,6 +32,9 @@ local({
   save_frame <- function(name, path) {
     frame <- get0(name, globalenv(), inherits = FALSE)
     if (!is.data.frame(frame)) refuse("the code left no data frame named ", name)
+    if (is.character(attr(frame, "row.names")) && !"row_names" %in% names(frame)) {
+      frame <- cbind(data.frame(row_names = rownames(frame), stringsAsFactors = FALSE), frame)
+    }
     if (anyDuplicated(names(frame))) refuse(name, " has two columns named ", names(frame)[anyDuplicated(names(frame))])
     about <- vapply(seq_along(frame), function(i) {
       x <- frame[[i]]

@@ -44,8 +44,10 @@ def as_arrow(name: str, value: Any) -> Any:
     if library == "polars":
         return value.lazy().collect().to_arrow()
     if library == "pandas":
-        if any(level is not None for level in value.index.names):
+        if value.index.nlevels > 1 or value.index.name is not None:
             value = value.reset_index()
+        elif value.index.dtype.kind not in "iu" and "row_names" not in value.columns:
+            value = value.rename_axis("row_names").reset_index()
         columns = list(value.items())
     elif isinstance(value, dict):
         columns = list(value.items())
@@ -55,6 +57,10 @@ def as_arrow(name: str, value: Any) -> Any:
         raise Refusal(f"{name} is a {kind}, not a data frame or a dict of columns")
     arrays = []
     for column, values in columns:
+        if isinstance(values, (str, bytes)):
+            raise Refusal(f"the column {column!r} of {name} is one value, not a list of them")
+        if type(getattr(values, "dtype", None)).__name__ == "PeriodDtype":
+            values = values.astype("string")  # Arrow would give the number of periods since 1970
         try:
             arrays.append(pa.array(values))
         except (pa.ArrowException, OverflowError, TypeError) as error:

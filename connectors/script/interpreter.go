@@ -2,8 +2,11 @@ package script
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/rowmill/rowmill/dataflow"
+	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 // Interpreter runs cells of another language, and keeps its state between them. It serves one goroutine at a time.
@@ -24,6 +27,11 @@ type Cell struct {
 	Outputs []string
 	// Library is as for the option Using.
 	Library string
+}
+
+// frameOf returns one of the cell's outputs, which is only a sample if an input is.
+func (c Cell) frameOf(table *vec.Table) *dataflow.Frame {
+	return dataflow.FromTable(table).MadeFrom(c.Name, slices.Collect(maps.Values(c.Inputs))...)
 }
 
 // Result is what a cell leaves, besides what it printed.

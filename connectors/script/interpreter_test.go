@@ -106,3 +106,25 @@ func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
+
+func TestRowLabelsComeBackAsAColumn(t *testing.T) {
+	for name, code := range map[string]string{
+		"Python": "import pandas; out = pandas.DataFrame({'n': [1, 2]}, index=['a', 'b'])",
+		"R":      "out <- data.frame(n = 1:2, row.names = c('a', 'b'))",
+	} {
+		dialects[name].prepare(t)
+		interpreter := dialects[name].start()
+		result, err := interpreter.Run(ctx, script.Cell{Name: "cell", Code: code, Outputs: []string{"out"}})
+		if err := errors.Join(err, interpreter.Close()); err != nil {
+			t.Fatal(err)
+		}
+		wantText(t, text(result.Frames["out"]), "row_names,n;a,1;b,2")
+	}
+	wantSame(t, script.R(ctx, numbers, "rownames(R) <- letters[1:4]", script.Single()), numbers)
+}
+
+func TestAPandasPeriodComesBackAsText(t *testing.T) {
+	usePython(t)
+	code := "import pandas; df = pandas.DataFrame({'p': pandas.PeriodIndex(['2020-01', None], freq='M'), 'n': [1, 2]})"
+	wantText(t, text(script.Python(ctx, numbers, code, script.Outputs("p string, n int64"))), "p,n;2020-01,1;,2")
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/dop251/goja/ast"
 
 	"github.com/rowmill/rowmill/dataflow"
+	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 // NewJavaScript returns an embedded JavaScript interpreter. A frame is an array of objects there.
@@ -44,7 +45,7 @@ func (s *jsSession) Run(ctx context.Context, cell Cell) (Result, error) {
 			result.Text = s.show(value)
 		}
 		for _, variable := range cell.Outputs {
-			if result.Frames[variable], err = s.fetch(ctx, variable); err != nil {
+			if result.Frames[variable], err = s.fetch(ctx, cell, variable); err != nil {
 				return fmt.Errorf("fetching %s: %w", variable, err)
 			}
 		}
@@ -99,7 +100,7 @@ func (s *jsSession) send(ctx context.Context, variable string, frame *dataflow.F
 	return s.Set(variable, s.NewArray(rows...))
 }
 
-func (s *jsSession) fetch(ctx context.Context, variable string) (*dataflow.Frame, error) {
+func (s *jsSession) fetch(ctx context.Context, cell Cell, variable string) (*dataflow.Frame, error) {
 	array, ok := s.Get(variable).(*goja.Object)
 	if !ok || array.ClassName() != "Array" {
 		return nil, fmt.Errorf("the code left no array of objects named %s", variable)
@@ -123,7 +124,9 @@ func (s *jsSession) fetch(ctx context.Context, variable string) (*dataflow.Frame
 			columns[name] = append(append(columns[name], make([]any, row-len(columns[name]))...), value)
 		}
 	}
-	if len(names) == 0 {
+	if given := cell.Inputs[variable]; given != nil && rows == 0 {
+		return cell.frameOf(&vec.Table{Schema: given.Schema()}), nil
+	} else if len(names) == 0 {
 		return nil, errors.New("the array is empty, so its columns are not known")
 	}
 	var namesAndSlices []any
@@ -134,5 +137,5 @@ func (s *jsSession) fetch(ctx context.Context, variable string) (*dataflow.Frame
 	if err != nil {
 		return nil, err
 	}
-	return dataflow.FromTable(s.sent.restore(table)), nil
+	return cell.frameOf(s.sent.restore(table)), nil
 }

@@ -29,8 +29,11 @@ type Setting func(*invocation) error
 func Env(name string, value any) Setting {
 	return func(c *invocation) error {
 		text, err := c.text(value)
+		if err != nil {
+			return fmt.Errorf("$%s: %w", name, err)
+		}
 		c.env = append(c.env, name+"="+text)
-		return err
+		return nil
 	}
 }
 
@@ -40,9 +43,14 @@ func Dir(path string) Setting {
 }
 
 // Stdin streams a frame to the program's standard input, as CSV unless the options say otherwise.
-// If the frame fails, the program is killed before it sees the end of its input.
+// If the frame fails, the program is killed before it sees the end of its input. Like a writer, it refuses a sample.
 func Stdin(frame *dataflow.Frame, options ...files.Option) Setting {
 	return func(c *invocation) error {
+		if frame.Sampled() {
+			if _, err := frame.Prepared(c.ctx); err != nil { // refuses a sample, as a writer does
+				return err
+			}
+		}
 		c.feed = func(to io.Writer) error {
 			_, err := files.WriteTo(c.ctx, to, frame, options...)
 			return err

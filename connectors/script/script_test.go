@@ -2,6 +2,7 @@ package script_test
 
 import (
 	"context"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -174,4 +175,34 @@ func TestCommandStep(t *testing.T) {
 	wantText(t, text(script.Command(ctx, many, []string{"wc", "-l"}, script.NoHeader(), script.Outputs("lines int64"))), "lines;300000")
 	wantError(t, failure(script.Command(ctx, many, []string{"sh", "-c", "echo broken >&2; exit 3"})), "exit status 3", "broken")
 	wantError(t, script.Command(ctx, many, []string{"no-such-program"}).Err(), "no-such-program")
+}
+
+func TestACommandLosesNothingQuietly(t *testing.T) {
+	wantError(t, failure(script.Command(ctx, numbers, []string{"tail", "-n", "+2"})), `["1"]`, "NoHeader")
+	wantError(t, failure(script.Command(ctx, numbers, []string{"echo", `{"m":1}`}, script.JSONLines())), `["m"]`, "Outputs")
+	wantError(t, failure(script.Command(ctx, awkward.Select("x"), []string{"cat"}, script.JSONLines())), `"x"`, "NaN")
+}
+
+func TestBinaryNoiseIsNotADigitOfADecimal(t *testing.T) {
+	price := dataflow.FromRows("d decimal(10,2)", row{"1.10"})
+	wantText(t, text(script.JavaScript(price, "n decimal(10,2)", "n = d * 3")), "d,n;1.10,3.30")
+	wantError(t, failure(script.JavaScript(price, "n decimal(10,2)", "n = d / 3")), "does not fit decimal(10,2)")
+}
+
+func TestACellsResultOfASampleIsASample(t *testing.T) {
+	t.Cleanup(dataflow.DevelopOnAll)
+	path := filepath.Join(t.TempDir(), "n.csv")
+	if err := errors.Join(os.WriteFile(path, []byte("n\n1\n2\n"), 0o600), dataflow.DevelopOnRows(1)); err != nil {
+		t.Fatal(err)
+	}
+	result, err := script.NewJavaScript().Run(ctx, script.Cell{
+		Name: "cell", Code: "out = f; f = []", Inputs: map[string]*dataflow.Frame{"f": files.CSV(ctx, path)}, Outputs: []string{"out", "f"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantError(t, script.Run(ctx, "cat", script.Stdin(result.Frames["out"])), "only a sample")
+	wantText(t, result.Frames["f"].String(), "Frame(n int64)")
+	dataflow.DevelopOnAll()
+	wantError(t, failure(result.Frames["out"]), "run the step again")
 }

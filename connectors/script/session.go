@@ -37,7 +37,7 @@ func (s *session) Run(ctx context.Context, cell Cell) (Result, error) {
 	result, tables, err := r.run(ctx, cell)
 	result.Frames = map[string]*dataflow.Frame{}
 	for i, table := range tables {
-		result.Frames[cell.Outputs[i]] = dataflow.FromTable(s.sent.restore(table))
+		result.Frames[cell.Outputs[i]] = cell.frameOf(s.sent.restore(table))
 	}
 	return result, err
 }

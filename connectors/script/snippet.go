@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/rowmill/rowmill/dataflow"
 	"github.com/rowmill/rowmill/dataflow/plan"
@@ -110,7 +111,19 @@ func (r *snippetRun) compute(ctx context.Context) (*vec.Table, error) {
 			tables[0].Schema[i].Name = name
 		}
 	}
-	return conform(tables[0], r.output)
+	return conform(r.withoutRowNames(tables[0]), r.output)
+}
+
+// withoutRowNames drops the first column that the drivers make of the rows' labels, unless it is declared.
+func (s *snippet) withoutRowNames(table *vec.Table) *vec.Table {
+	const rowNames = "row_names"
+	if len(table.Schema) > 0 && table.Schema[0].Name == rowNames && !slices.Contains(s.output.Names(), rowNames) {
+		table.Schema = table.Schema[1:]
+		for _, batch := range table.Batches {
+			batch.Columns = batch.Columns[1:]
+		}
+	}
+	return table
 }
 
 // aside runs code that sees no rows.

@@ -59,6 +59,13 @@ func (c *call) allPages(ctx context.Context, address *url.URL) (pages []*page, e
 		if address = nil; err == nil && c.next != nil {
 			address, err = c.next(page)
 		}
+		repeated := false
+		if err == nil && len(pages) > 0 {
+			repeated, err = page.repeats(pages[len(pages)-1])
+		}
+		if repeated {
+			pages = pages[:len(pages)-1]
+		}
 		if err != nil && len(pages) > 0 {
 			return nil, fmt.Errorf("page %d: %w", len(pages)+1, err)
 		} else if err != nil {
@@ -137,6 +144,9 @@ func (c *call) exchange(ctx context.Context, address *url.URL) (*page, error) {
 		if c.setHeaders(next); len(earlier) >= maxRedirects {
 			return fmt.Errorf("more than %d redirects", maxRedirects)
 		}
+		if last := earlier[len(earlier)-1]; next.Method != last.Method && moved(last.URL, next) {
+			return fmt.Errorf("the service has moved to %s, and the %s would arrive there as a GET; use that address", shown(next.URL), last.Method)
+		}
 		return nil
 	}}
 	response, err := client.Do(request)
@@ -149,6 +159,14 @@ func (c *call) exchange(ctx context.Context, address *url.URL) (*page, error) {
 		err = fmt.Errorf("the reply is larger than the limit of %d bytes", MaxReplyBytes)
 	}
 	return &page{address: response.Request.URL, status: response.StatusCode, header: response.Header, body: body}, err
+}
+
+// moved tells a redirect that asks for the same request elsewhere from one that points at the result of a request.
+func moved(from *url.URL, next *http.Request) bool {
+	samePath := strings.TrimSuffix(from.Path, "/") == strings.TrimSuffix(next.URL.Path, "/")
+	elsewhere := from.Scheme != next.URL.Scheme || from.Host != next.URL.Host || from.Path != next.URL.Path
+	status := next.Response.StatusCode
+	return status == http.StatusMovedPermanently || status == http.StatusFound && samePath && elsewhere
 }
 
 // setHeaders starts afresh, since net/http carries all but a few headers over to whichever host it is sent on to.

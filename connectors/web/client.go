@@ -132,8 +132,9 @@ func (c *Client) Do(ctx context.Context, method, path string, body any, options 
 	if err == nil {
 		reply.pages, err = call.allPages(ctx, address)
 	}
+	secrets := slices.Concat(call.secrets, profiles.SecretsIn(address.String()))
+	reply.hide = func(text string) string { return profiles.Hide(text, secrets...) }
 	if err != nil {
-		secrets := slices.Concat(call.secrets, profiles.SecretsIn(address.String()))
 		return &Reply{err: profiles.HideIn(fmt.Errorf("%s: %w", reply.name, err), secrets...)}
 	}
 	return reply

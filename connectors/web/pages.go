@@ -3,9 +3,11 @@ package web
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,6 +20,10 @@ type page struct {
 	status  int
 	header  http.Header
 	body    []byte
+	// records are those of a page that is counted. They are kept only until the next has been compared with them.
+	records []any
+	// unnumbered marks a first page that was asked for without its number.
+	unnumbered bool
 }
 
 var (
@@ -60,18 +66,18 @@ func PagesByCursor(parameter, path string) Option {
 	})
 }
 
-// PagesByNumber counts a query parameter up, from the value that Query gave it or else from 1,
-// until the array at the path records is empty.
+// PagesByNumber counts a query parameter up, from the value that Query gave it, until the array at the path records
+// is empty. Without Query, one more request makes sure that the service counts from 1.
 func PagesByNumber(parameter, records string) Option {
-	return counted(parameter, records, 1, func(int) int { return 1 })
+	return counted(parameter, records, true, func(int) int { return 1 })
 }
 
 // PagesByOffset is PagesByNumber for a parameter that counts the records to skip.
 func PagesByOffset(parameter, records string) Option {
-	return counted(parameter, records, 0, func(got int) int { return got })
+	return counted(parameter, records, false, func(got int) int { return got })
 }
 
-func counted(parameter, records string, first int, step func(got int) int) Option {
+func counted(parameter, records string, numbered bool, step func(got int) int) Option {
 	return paged(func(p *page) (*url.URL, error) {
 		value, err := p.at(records)
 		items, isArray := value.([]any)
@@ -81,12 +87,26 @@ func counted(parameter, records string, first int, step func(got int) int) Optio
 		if err != nil || len(items) == 0 {
 			return nil, err
 		}
+		p.records = items
 		current, err := strconv.Atoi(p.address.Query().Get(parameter))
-		if err != nil {
-			current = first
+		if p.unnumbered = err != nil && numbered; p.unnumbered {
+			return p.with(parameter, "1"), nil
 		}
 		return p.with(parameter, strconv.Itoa(current+step(len(items)))), nil
 	})
+}
+
+// repeats reports whether p is the page before it over again, as it should be only after an unnumbered one.
+func (p *page) repeats(before *page) (bool, error) {
+	same := p.records != nil && reflect.DeepEqual(p.records, before.records)
+	before.records = nil
+	switch {
+	case same && !before.unnumbered:
+		return false, errors.New("it has the same records as the page before; check the name of the parameter that counts")
+	case !same && before.unnumbered && p.records != nil:
+		return false, errors.New("the first page is not number 1; give its number with the option Query")
+	}
+	return same, nil
 }
 
 func paged(next func(*page) (*url.URL, error)) Option { return func(s *settings) { s.next = next } }

@@ -16,6 +16,8 @@ type Reply struct {
 	name  string
 	pages []*page
 	err   error
+	// hide masks the request's secrets, which a service may echo.
+	hide func(string) string
 }
 
 // Err returns why the request failed, or nil.
@@ -73,12 +75,12 @@ func (r *Reply) Frame(ctx context.Context, records string, options ...files.Opti
 	return files.ReadBytes(ctx, r.name, r.bodies(), append(reading, options...)...)
 }
 
-// String gives the request, the status and the start of the body.
+// String gives the request, the status and the start of the body, with secrets masked.
 func (r *Reply) String() string {
 	if r.err != nil {
 		return "Reply(error: " + r.err.Error() + ")"
 	}
-	body := r.pages[0].body
-	start := strings.ToValidUTF8(string(body[:min(len(body), quotedBytes)]), "")
+	body := r.hide(string(r.pages[0].body))
+	start := strings.ToValidUTF8(body[:min(len(body), quotedBytes)], "")
 	return fmt.Sprintf("%s: %d, %d page(s)\n%s", r.name, r.Status(), len(r.pages), start)
 }

@@ -139,9 +139,47 @@ func TestCredentialsStayWithTheirHost(t *testing.T) {
 	t.Setenv("PW", "pass")
 	t.Setenv("TOKEN", "s3cret")
 	shop := web.Open(ctx, "shop")
-	want(t, shop.Get(ctx, "moved"), "[Basic dTpwYXNz|Key s3cret|]")
+	want(t, shop.Get(ctx, "moved").Text(), "[Basic dTpwYXNz|Key s3cret|]")
+	want(t, shop.Get(ctx, "moved"), "[***|Key ***|]")
 	want(t, shop.Get(ctx, "away?key=1"), "[||]")
 	want(t, shop.Get(ctx, "paged", web.PagesByLink()).Text(), "[||]")
 	want(t, shop.Get(ctx, other).Err(), "must lie under")
 	want(t, shop.Get(ctx, "denied?api_key=k").Err(), "/v1/denied: 403 Forbidden: [***|Key ***|]")
+}
+
+func TestNumberedPagesAreNeitherSkippedNorRepeated(t *testing.T) {
+	from := func(first int) string {
+		return serve(t, func(w http.ResponseWriter, r *http.Request) {
+			n, err := strconv.Atoi(r.URL.Query().Get("page"))
+			if err != nil {
+				n = first
+			}
+			fmt.Fprint(w, []string{"[1]", "[2]", "[3]", "[]"}[n-first])
+		})
+	}
+	pages := web.PagesByNumber("page", "")
+	want(t, "<"+web.Get(ctx, from(1), pages).Text(), "<[1]\n[2]\n[3]\n[]")
+	want(t, "<"+web.Get(ctx, from(0), pages, web.Query("page", 0)).Text(), "<[1]\n[2]\n[3]\n[]")
+	want(t, web.Get(ctx, from(0), pages).Err(), "not number 1")
+	want(t, web.Get(ctx, from(1), web.PagesByNumber("pgae", "")).Err(), "same records")
+	want(t, web.Get(ctx, from(1), web.PagesByOffset("skip", "")).Err(), "same records")
+}
+
+func TestARedirectDoesNotSwallowAPost(t *testing.T) {
+	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if status, err := strconv.Atoi(r.URL.Query().Get("status")); err == nil {
+			http.Redirect(w, r, r.URL.Query().Get("to"), status)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(w, "%s[%s]", r.Method, body)
+	})
+	post := func(status int, to string) *web.Reply {
+		return web.Post(ctx, api+"/orders", 7, web.Query("status", status), web.Query("to", to))
+	}
+	want(t, post(301, "/v2/orders").Err(), "has moved", "/v2/orders")
+	want(t, post(302, "/orders/").Err(), "has moved")
+	want(t, post(302, "/orders/1").Text(), "GET[]")
+	want(t, post(303, "/orders/1").Text(), "GET[]")
+	want(t, post(308, "/v2/orders").Text(), "POST[7]")
 }
