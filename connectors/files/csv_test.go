@@ -41,7 +41,7 @@ func TestLayoutsOfOneTable(t *testing.T) {
 		"bars":                "name|n|x\nAnn|1|1.5\nBob|2|2.25\n",
 		"spaces":              "name n x\nAnn 1 1.5\nBob 2 2.25\n",
 		"aligned":             "name   n     x\nAnn    1   1.5 \nBob    2  2.25\n",
-		"spaced":              "name, n, x\n\"Ann\", 1, 1.5\nBob, 2, \"2.25\"\n",
+		"spaced":              "name, n, x\n\"Ann\", 1, 1.5\nBob,\"2\", \"2.25\"\n",
 		"all quoted":          "\"name\",\"n\",\"x\"\n\"Ann\",\"1\",\"1.5\"\n\"Bob\",\"2\",\"2.25\"\n",
 		"apostrophes":         "'name','n','x'\n'Ann',1,1.5\n'Bob',2,2.25\n",
 		"title":               "Sales\nname,n,x\nAnn,1,1.5\nBob,2,2.25\n",
@@ -50,6 +50,7 @@ func TestLayoutsOfOneTable(t *testing.T) {
 		"comments":            "# made by a, b, c\n# version 2\nname,n,x\nAnn,1,1.5\nBob,2,2.25\n",
 		"empty rows":          "\nname,n,x\n\nAnn,1,1.5\n,,\n  \nBob,2,2.25\n\n,,\n",
 		"notes":               "name,n,x\nAnn,1,1.5\nBob,2,2.25\n\nFigures are provisional,,\nSource: us\n",
+		"fenced":              "```csv\nname,n,x\nAnn,1,1.5\nBob,2,2.25\n```\n",
 		"row count":           "name,n,x\nAnn,1,1.5\nBob,2,2.25\n(2 rows)\n",
 		"trailing delimiters": "name,n,x\nAnn,1,1.5,\nBob,2,2.25,\n",
 		"padded numbers":      "name,n ,x\nAnn, 1,1.5 \nBob,2 ,  2.25\n",
@@ -67,6 +68,8 @@ func TestHeaders(t *testing.T) {
 		{"years", "country,2019,2020\nIE,5,6\nFR,7,8\n", "country string, \"2019\" int64, \"2020\" int64\nIE|5|6\nFR|7|8", nil},
 		{"dates", "shop,2024-01-01,2024-01-02\na,5,6\n", "shop string, \"2024-01-01\" int64, \"2024-01-02\" int64\na|5|6", nil},
 		{"only text", "a,b\nx,y\n", "a string, b string\nx|y", nil},
+		{"only text, under a title", "sep=,\na,b\nx,y\n", "a string, b string\nx|y", nil},
+		{"a total under numbers", "year,n\n2020,1\n2021,2\nTotal,3\n", "year int64, n int64\n2020|1\n2021|2", nil},
 		{"no rows", "a,b\n", "a string, b string", nil},
 		{"blank and repeated", ",a,a\n1,2,3\n", "column1 int64, a int64, a_2 int64\n1|2|3", nil},
 		{"R's row names", "\"a\" \"b\"\n\"r1\" 1 2\n\"r2\" 3 4\n", "column1 string, a int64, b int64\nr1|1|2\nr2|3|4", opts(files.Delimiter(" "))},
@@ -114,6 +117,8 @@ func TestValues(t *testing.T) {
 		{"10.20.30.100|10.20.30.101", "string", ""},
 		{"1.2.3|1.10.12", "string", ""},
 		{"Nan|Inf", "string", ""},
+		{"(1)|(2)", "string", ""},
+		{"\u22125|(1.50)|2.25-|#DIV/0!", "float64", "-5.0|-1.5|-2.25|∅"},
 		{"+5|-3|0", "int64", "5|-3|0"},
 		{"1|NA|N/A|NULL|\\N|-|...|***", "int64", "1|∅|∅|∅|∅|∅|∅|∅"},
 		{"1e3|.5|nan|-inf|-0.0", "float64", "1000.0|0.5|nan|-inf|-0.0"},
@@ -144,6 +149,7 @@ func TestValues(t *testing.T) {
 	runCases(t, "t.csv", append(cases,
 		textCase{"which mark", column("1,234|5,678"), "error: column \"v\"…1,234…DecimalMark", nil},
 		textCase{"which mark, with commas", "k,v\nx,\"1,234\"\n", "error: column \"v\"…decimal_mark", nil},
+		textCase{"which mark, after another number", column("1e3|1,234"), "error: 1,234…DecimalMark", nil},
 		textCase{"the mark is given", column("1,234"), "k string, v float64\nx|1.234", opts(files.DecimalMark(","))},
 		textCase{"another column tells the mark", "a;b\n1.234;2,5\n", "a int64, b float64\n1234|2.5", nil},
 		textCase{"which order", column("01/02/2024|03/04/2024"), "error: column \"v\"…01/02/2024…DayFirst", nil},
@@ -239,6 +245,13 @@ func TestOneLineSaysWhatWasSkipped(t *testing.T) {
 		`skipped 2 rows above the table, from "Sales report"; skipped 2 rows below the table, from "Source: us"; read NA as null in b`+"\n")
 }
 
+func TestANoticeSaysWhyNumbersAreText(t *testing.T) {
+	ctx, heard := listening()
+	path := put(t, t.TempDir(), "t.csv", "k,v\na,1\nb,about 2\nc,3\nTotal,6\n")
+	expect(t, outcome(ctx, files.CSV(ctx, path).Select("v")), "v string\n1\nabout 2\n3\n6")
+	expect(t, heard.String(), path+`: kept the last row, which may be a total; kept values as text because of "about 2" in v`+"\n")
+}
+
 func TestSniffedOptionsPasteBack(t *testing.T) {
 	path := put(t, t.TempDir(), "t.csv", "Report\n\nday;kg\n13.02.2024;1,5\n\nSource: us\n")
 	layout, err := files.Sniff(ctx, path)
@@ -257,6 +270,7 @@ func TestFixedWidth(t *testing.T) {
 	runCases(t, "t.txt", []textCase{
 		{"LF", "0007Zoë  31012024\n      a b         \n", want, opts(columns)},
 		{"CRLF, unfinished", "   7Zoë  31012024\r\n      a b         ", want, opts(columns)},
+		{"trailing spaces", "0007Zoë  31012024 \n      a b           \n", want, opts(columns)},
 		{"no line ends", "7   Zoë  31012024      a b         ", want, opts(columns)},
 		{"a header", "id  name  day     \n0007Zoë  31012024\n      a b         \n", want, opts(columns)},
 		{"bytes of an encoding", "0007Zo\xeb   31012024\n      a b         \n", want, opts(columns, files.Encoding("latin1"))},

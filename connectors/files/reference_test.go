@@ -180,6 +180,11 @@ func TestWorkbooks(t *testing.T) {
 		expect(t, outcome(ctx, files.Read(ctx, folder+name, files.Sheet("data"))), want)
 	}
 	expect(t, outcome(ctx, files.Excel(ctx, folder+"/1900.xlsx", files.Sheet("Data"), files.Range("C3:D4"))), "n int64, x float64\n1|1.234")
+	layout, err := files.Sniff(ctx, folder+"/1900.xlsx", files.Sheet("Data"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, outcome(ctx, files.Read(ctx, folder+"/1900.xlsx", append(layout, files.Sheet("Data"))...)), want)
 	expect(t, outcome(ctx, files.Excel(ctx, folder+"/1900.xlsx", files.Sheet("Date"))), `error: no sheet "Date"…Cover`)
 
 	table := tableOf(t, "formula string, id int64, day date", []any{"=1+1", int64(1) << 60, int32(19753)}, []any{"a\x01<&\r\n_x0041_ ", int64(5), nil})
@@ -188,6 +193,6 @@ func TestWorkbooks(t *testing.T) {
 	expect(t, outcome(ctx, files.Read(ctx, folder+"/out.xlsx", files.Schema(table.Schema))), spell(table))
 
 	long := files.Read(ctx, put(t, folder, "long.csv", "n\n"+strings.Repeat("1\n", 1<<20)))
-	_, err := files.Write(ctx, folder+"/long.xlsx", long)
+	_, err = files.Write(ctx, folder+"/long.xlsx", long)
 	expectError(t, err, "a sheet holds 1048576 rows")
 }

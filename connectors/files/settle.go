@@ -49,7 +49,7 @@ var rules = map[string]rule{
 	"names":         {delimitedText | workbook, 0, list(setNames)},
 	"all_text":      {delimitedText | workbook, 0, flag(func(o *settings, v bool) { o.AllText = v })},
 	"nulls":         {tabularText, delimitedText | fixedText, list(func(o *settings, v []string) error { o.Nulls = v; return nil })},
-	"decimal_mark":  {delimitedText | fixedText, delimitedText | fixedText, choice(func(o *settings, v string) { o.DecimalMark = v }, ".", ",")},
+	"decimal_mark":  {tabularText, delimitedText | fixedText, choice(func(o *settings, v string) { o.DecimalMark = v }, ".", ",")},
 	"day_first":     {tabularText, 0, flag(func(o *settings, v bool) { o.DayFirst = &v })},
 	"date_format":   {tabularText, delimitedText | fixedText, typed("text", func(o *settings, v string) error { return addPatterns(o, []string{"", v}) })},
 	"patterns":      {tabularText, delimitedText | fixedText, list(addPatterns)},

@@ -49,7 +49,7 @@ func (c *Converter) Convert(arena *vec.Arena, cells Cells) (values *vec.Vector, 
 	c.blankNamedNulls()
 	c.out = arena.New(c.Type, len(cells.Spans))
 	// The short ways take a whole column at once, and know only the plain form.
-	plain := c.Marks.Point != "," && c.Pattern == "" && (!c.QuotedIsText || c.Declared)
+	plain := c.Marks.Point != "," && c.Pattern == ""
 	switch c.Type.Kind {
 	case types.KindInt32:
 		fillBounded(c, short(plain, shortNumbers[int32]), c.int32)
@@ -95,7 +95,7 @@ func fill[T any](c *Converter, way shortWay[T], parse func([]byte) (T, bool)) {
 			row = int(rows[i])
 		}
 		text, ok := trim(c.cells.At(row)), false
-		if len(text) > 0 && (!c.QuotedIsText || c.Declared || !c.cells.isQuoted(row)) {
+		if len(text) > 0 {
 			values[row], ok = parse(text)
 		}
 		if !ok {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"github.com/rowmill/rowmill/connectors/files/internal/spec"
 	"github.com/rowmill/rowmill/dataflow/types"
@@ -48,7 +47,7 @@ func Decide(guesses []*Guess, clues Clues) ([]Format, []*Doubt) {
 			format.Type = *g.declared
 		}
 		format.Declared = g.declared != nil || g.hasOwnPattern()
-		format.Nulls, format.BareNA, format.QuotedIsText = g.options.Nulls, h.bareNA, g.options.QuotedIsText
+		format.Nulls, format.BareNA = g.options.Nulls, h.bareNA
 		formats[i] = format
 	}
 	return formats, doubts
@@ -63,7 +62,7 @@ func habitsOf(guesses []*Guess, clues Clues) habits {
 		case g.values == 0 || g.isKeptAsText():
 		case len(g.calendars) == 1:
 			h.orders[g.calendars[0].order()] = true
-		case g.marked == 0 || !g.hasDigit || styles == 0 || !slices.ContainsFunc([]byte(g.example), isMark):
+		case g.marked == 0 || !g.hasDigit || styles == 0:
 		case styles&commaStyles == 0:
 			h.points |= pointStyles
 		case styles&pointStyles == 0 && (styles&g.fractional != 0 || clues.Semicolons):
@@ -73,8 +72,6 @@ func habitsOf(guesses []*Guess, clues Clues) habits {
 	h.bareNA = quoting && !bare
 	return h
 }
-
-func isMark(c byte) bool { return c == '.' || c == ',' }
 
 // likelyStyles narrows the styles that fit. Numbers such as 776 and 6,718 side by side, with never another count of
 // digits after the comma, are grouped: decimals would either all have three places, or vary.
@@ -99,10 +96,13 @@ func (g *Guess) decide(h habits) (format Format, doubt string) {
 	case g.isKeptAsText():
 	case len(g.calendars) > 0 && !wantsNumber && (g.values > 0 || g.declared != nil || g.hasOwnPattern()):
 		return g.decideTemporal(h)
+	case g.options.QuotedIsText && g.bare == 0 && g.declared == nil:
 	case g.styles != 0 && (g.hasDigit || wantsNumber):
 		return g.decideNumber(h)
 	case g.isBool && g.values > 0:
 		return Format{Type: types.Bool}, ""
+	case g.words > 0 && 4*g.words <= g.values:
+		return Format{Type: types.String, Oddity: g.firstWord}, ""
 	}
 	return Format{Type: types.String}, ""
 }
@@ -112,7 +112,7 @@ func (g *Guess) decideNumber(h habits) (Format, string) {
 	if styles&pointStyles != 0 && styles&commaStyles != 0 {
 		plain := styles&1 != 0
 		switch {
-		case g.marked == 0 || !slices.ContainsFunc([]byte(g.example), isMark):
+		case g.marked == 0:
 		case h.points == pointStyles || h.points == commaStyles:
 			styles &= h.points
 		case g.declared != nil && g.declared.IsInteger() && !plain:

@@ -39,8 +39,8 @@ type Format struct {
 	Nulls []string
 	// BareNA says that NA and NULL without quotes are null even in text.
 	BareNA bool
-	// QuotedIsText says that no other type has quotes.
-	QuotedIsText bool
+	// Oddity, unless empty, is the value for whose sake a column of mostly numbers is text.
+	Oddity string
 }
 
 // Marks are the decimal mark of a number, and the one between its groups of digits, if any.
@@ -48,6 +48,9 @@ type Marks struct{ Point, Group string }
 
 // normalize returns a number as the parsers take it, perhaps in scratch.
 func (m Marks) normalize(scratch, text []byte) ([]byte, bool) {
+	if last := text[len(text)-1]; last == ')' || last == '-' || text[0] == unicodeMinus[0] {
+		text = withPlainSign(text)
+	}
 	if m == (Marks{}) {
 		return text, true
 	}
@@ -64,10 +67,28 @@ func (m Marks) normalize(scratch, text []byte) ([]byte, bool) {
 	return plain, ok
 }
 
+const unicodeMinus = "\u2212"
+
+// withPlainSign rewrites −5, and the (5.00) and 5.00- of accounts. Without a mark, (5) may as well be a footnote.
+func withPlainSign(text []byte) []byte {
+	digits, negative := bytes.CutPrefix(text, []byte(unicodeMinus))
+	switch last := len(text) - 1; {
+	case negative || !bytes.ContainsAny(text, ".,"):
+	case text[0] == '(' && text[last] == ')':
+		digits, negative = text[1:last], true
+	case text[last] == '-':
+		digits, negative = text[:last], true
+	}
+	if !negative {
+		return text
+	}
+	return append([]byte("-"), digits...)
+}
+
 // isNullWord reports the ways in which people write a missing number or date.
 func isNullWord(text []byte) bool {
 	switch string(text) {
-	case "NA", "N/A", "n/a", "#N/A", "NULL", "null", `\N`:
+	case "NA", "N/A", "n/a", "#N/A", "NULL", "null", `\N`, "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!":
 		return true
 	}
 	for _, c := range text {

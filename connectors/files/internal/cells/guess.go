@@ -26,7 +26,8 @@ type Guess struct {
 	declared *types.Type
 	options  *spec.Options
 
-	values int
+	// values counts those that are not null, and bare those of them without quotes.
+	values, bare int
 	// What every value so far can be read as.
 	isBool    bool
 	styles    styleSet
@@ -34,12 +35,15 @@ type Guess struct {
 
 	fractional, inexact    styleSet // the styles under which some number is not an integer, or not a float
 	hasDigit               bool
-	small, large, marked   int // integers without marks, below 1000 and not; other numbers
+	small, large, marked   int // integers without marks, below 1000 and not; numbers with a point or a comma
 	clocks, offsets, dated int
 	datesDiffer            bool // two of the calendars gave different dates
 	example                string
 
 	bareText, needlessQuote bool
+	// words counts the values of a text column that do not look like numbers, and firstWord is one.
+	words     int
+	firstWord string
 }
 
 // NewGuess starts on a column, heeding what the options declare of it.
@@ -50,6 +54,9 @@ func NewGuess(name string, options *spec.Options) (*Guess, error) {
 		g.styles = pointStyles
 	case ",":
 		g.styles = commaStyles
+	}
+	if options.QuotedIsText {
+		g.styles = 1 // a sheet's own numbers are plain, and there is no telling what the marks in its text mean
 	}
 	if pattern, own := options.Patterns[name]; own || options.Patterns[""] != "" {
 		if !own {
@@ -83,14 +90,21 @@ func (g *Guess) Add(text []byte, quoted bool) {
 		return
 	}
 	before := *g
-	if quoted && g.options.QuotedIsText && g.declared == nil {
-		g.GiveUp()
+	if !quoted {
+		g.bare++
 	}
 	if g.values++; !g.isText() {
 		_, isBool := convert.ParseBool(plain)
 		g.isBool = g.isBool && isBool
 		g.addNumber(plain)
 		g.addTemporal(plain)
+	}
+	if g.isText() {
+		if _, isNumber := convert.ParseFloat(plain); !isNumber {
+			if g.words++; g.words == 1 {
+				g.firstWord = string(plain)
+			}
+		}
 	}
 	switch {
 	case !g.isText():
@@ -146,8 +160,10 @@ func (g *Guess) addNumber(text []byte) {
 		}
 		return
 	}
-	if g.marked++; g.example == "" {
-		g.example = string(text)
+	if bytes.ContainsAny(text, ".,") {
+		if g.marked++; g.example == "" {
+			g.example = string(text)
+		}
 	}
 	g.hasDigit = g.hasDigit || bytes.ContainsAny(text, "0123456789")
 	var scratch [32]byte

@@ -38,7 +38,9 @@ func (l *layout) findEnd(block *input.Block, remarks *dataset.Remarks) (ending, 
 		} else {
 			remarks.Count(emptyRows, keep-notes)
 		}
-		keep = notes
+		if keep = notes; keep > 2 && totalWord.Match(rows[keep-1].values[0]) {
+			remarks.Count("kept the last row, which may be a total", 1)
+		}
 	}
 	end := ending{rows: len(block.Data), cutShort: -1}
 	if keep < len(rows) {
@@ -56,8 +58,11 @@ func (l *layout) findEnd(block *input.Block, remarks *dataset.Remarks) (ending, 
 }
 
 // noteStart matches how notes, credits and row counts begin.
-var noteStart = regexp.MustCompile(`(?i)^\s*(©|[*#]+ ?\pL\S* |[_=-]{4}|\(?\d+ (rows?|records?)\b|` +
+var noteStart = regexp.MustCompile(`(?i)^\s*(©|[*#]+ ?\pL\S* |[_=-]{4}|\x60{3}|\(?\d+ (rows?|records?)\b|` +
 	`(notes?|sources?|quelle|fuente|stand|nota|rows|records) ?:|(generated|exported|printed|created) (on|at|by|from)\b|copyright |end of )`)
+
+// totalWord matches what starts a row of totals. Under a column of numbers or dates, that cannot be a row of the table.
+var totalWord = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|gesamt|insgesamt):?\s*$`)
 
 // findNotes returns where the notes and empty rows at the end of the rows start.
 func (l *layout) findNotes(rows []row) int {
@@ -83,7 +88,7 @@ func (l *layout) mayBeNote(r row) bool {
 	switch {
 	case r.unclosed || r.tangled:
 		return false
-	case r.isLone():
+	case r.isLone(), l.firstIsTyped && totalWord.Match(r.values[0]):
 		return true
 	case noteStart.Match(r.values[0]):
 		// The commas of a sentence have spaces after them.
@@ -100,7 +105,7 @@ func (l *layout) isNote(r row, afterGap bool) bool {
 	switch {
 	case len(l.names) == 1:
 		return noteStart.Match(first) && (afterGap || l.firstIsTyped)
-	case noteStart.Match(first):
+	case noteStart.Match(first), l.firstIsTyped && totalWord.Match(first):
 		return true
 	case cells.LookOf(first) != cells.Text || !bytes.ContainsFunc(first, unicode.IsLetter):
 		return false

@@ -99,7 +99,7 @@ func isTitle(r row, rest []row, width int) bool {
 	}
 	looks := columnLooks(rest[at+1:], width)
 	return rest[at].labels(looks) > 0 || isYears(rest[at], rest[at+1:], looks) ||
-		!slices.ContainsFunc(looks, cells.Look.IsTyped) && rest[at].typed() == 0 && (gap || len(r.values) != width || r.isLone() && width > 2)
+		!slices.ContainsFunc(looks, cells.Look.IsTyped) && rest[at].typed() == 0 && (gap || len(r.values) != width || r.isLone())
 }
 
 func hasSpaceAfterCommas(r row) bool {

@@ -138,14 +138,12 @@ func (s *sample) isSpaced(d dialect) bool {
 	spaced := 0
 	for _, r := range rows {
 		for _, f := range r.fields[1:] {
-			if f.start == f.end {
+			if f.start == f.end || s.text[f.start] == d.quote {
 				continue
 			}
-			if s.text[f.start] != ' ' {
-				// The delimiters within quotes that a space hid from this parse need not have one.
-				if line := s.text[r.start:f.start]; !bytes.Contains(line, []byte{d.delimiter, ' ', d.quote}) {
-					return false
-				}
+			// The delimiters within quotes that a space hid from this parse need not have one.
+			if s.text[f.start] != ' ' && !bytes.Contains(s.text[r.start:f.start], []byte{d.delimiter, ' ', d.quote}) {
+				return false
 			}
 			spaced++
 		}
@@ -180,7 +178,7 @@ func (s *sample) fits(d dialect) bool {
 		return true
 	}
 	afterGap := rows[first-1].next < rows[first].start
-	isPhrase := bytes.ContainsAny(rows[first-1].values[0], " #=")
+	isPhrase := bytes.ContainsAny(rows[first-1].values[0], " #=`")
 	return afterGap || !d.trim && times > first && (width > 2 || isPhrase && table[0].typed() == 0)
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,7 +27,7 @@ import (
 // so that titles, headers, notes and types are worked out just as they are there.
 func Format(ctx context.Context, files []*input.File, options *spec.Options) (dataset.Table, error) {
 	asText := *options
-	asText.Delimiter, asText.Quote, asText.Escape, asText.DecimalMark = ",", `"`, `"`, "."
+	asText.Delimiter, asText.Quote, asText.Escape = ",", `"`, `"`
 	asText.TrimSpace, asText.QuotedIsText = new(false), true
 	return tabular.Format(inspect)(ctx, files, &asText)
 }
@@ -38,14 +39,41 @@ func inspect(ctx context.Context, file *input.File, options *spec.Options, first
 	}
 	defer h.Close()
 	var text []byte
+	var choice string
 	err = dataset.Guarded(func() (err error) {
-		text, err = spell(ctx, io.NewSectionReader(h.At, 0, h.Size), options)
+		text, choice, err = spell(ctx, io.NewSectionReader(h.At, 0, h.Size), options)
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Path, err)
 	}
-	return delimited.Inspect(ctx, input.FromBytes(file.Path, text), options, first)
+	if leader, ok := first.(layout); ok {
+		first = leader.Layout
+	}
+	inner, err := delimited.Inspect(ctx, input.FromBytes(file.Path, text), options, first)
+	if inner == nil || err != nil {
+		return nil, err
+	}
+	return layout{inner, choice}, nil
+}
+
+// layout is that of a sheet's text.
+type layout struct {
+	tabular.Layout
+	// choice says which of several sheets was read, if the user did not.
+	choice string
+}
+
+func (l layout) Open(ctx context.Context, access input.Access, blockBytes int, remarks *dataset.Remarks) (*input.Blocks, error) {
+	if l.choice != "" {
+		remarks.Count(l.choice, 1)
+	}
+	return l.Layout.Open(ctx, access, blockBytes, remarks)
+}
+
+// Settings leaves out those that only describe the text.
+func (l layout) Settings() []spec.Setting {
+	return slices.DeleteFunc(l.Layout.Settings(), func(s spec.Setting) bool { return s.Name == "delim" })
 }
 
 // sheet is one sheet of an open workbook.
@@ -57,27 +85,36 @@ type sheet struct {
 	looks map[int]look
 }
 
-func spell(ctx context.Context, from io.Reader, options *spec.Options) ([]byte, error) {
+// spell returns a workbook's sheet as text, and a remark if it had to choose one.
+func spell(ctx context.Context, from io.Reader, options *spec.Options) (text []byte, choice string, err error) {
 	area, err := parseRange(options.Range)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	// With the two limits equal, no part of the workbook is put in a temporary file.
 	book, err := excelize.OpenReader(from, excelize.Options{
 		RawCellValue: true, UnzipSizeLimit: spec.MaxWorkbookBytes, UnzipXMLSizeLimit: spec.MaxWorkbookBytes,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("not an .xlsx workbook that unpacks within the limit of %d MB: %s", spec.MaxWorkbookBytes>>20, err.Error())
+		return nil, "", fmt.Errorf("it is damaged, is not an .xlsx workbook, or unpacks past the limit of %d MB: %s", spec.MaxWorkbookBytes>>20, err.Error())
 	}
 	defer book.Close()
 	s := &sheet{book: book, epoch: epoch1900, looks: map[int]look{}}
 	if s.name, err = chooseSheet(book, options.Sheet); err != nil {
-		return nil, err
+		return nil, "", err
+	}
+	if names := book.GetSheetList(); options.Sheet == "" && len(names) > 1 {
+		choice = fmt.Sprintf("read the sheet %q of %q", s.name, names)
 	}
 	if properties, err := book.GetWorkbookProps(); err == nil && spec.Or(properties.Date1904, false) {
 		s.epoch = convert.Days(1904, 1, 1)
 	}
-	rows, err := book.GetRows(s.name)
+	text, err = s.spell(ctx, area)
+	return text, choice, err
+}
+
+func (s *sheet) spell(ctx context.Context, area area) ([]byte, error) {
+	rows, err := s.book.GetRows(s.name)
 	if err != nil {
 		return nil, err
 	}

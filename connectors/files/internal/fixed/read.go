@@ -156,7 +156,9 @@ func (l *layout) Split(block *input.Block, scratch *any, remarks *dataset.Remark
 		for ; at < len(text) && len(g.rows) < gridRows; line++ {
 			end, next := at+l.width(), at+size
 			if !regular {
-				end, next = l.record(text, at)
+				if end, next = l.record(text, at); end-at > l.width() && len(bytes.TrimSpace(text[at+l.width():end])) == 0 {
+					end = at + l.width()
+				}
 			}
 			if end-at != l.width() && len(bytes.TrimSpace(text[at:end])) == 0 && l.lineEnd != "" {
 				remarks.Count("skipped %d empty row(s)", 1)

@@ -52,6 +52,9 @@ func format(end byte) dataset.Format {
 			t.columns.Store(&t.seen)
 			return t, nil
 		}
+		if len(files) == 1 && files[0].Size() == 0 && files[0].IsOnDisk() {
+			return nil, fmt.Errorf("%s is empty, so its columns are unknown", files[0].Path)
+		}
 		return t, t.survey(ctx, dataset.Samples(files, options, sampleFiles), files, true)
 	}
 }

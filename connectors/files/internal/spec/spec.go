@@ -46,7 +46,7 @@ type Options struct {
 	Names []string
 	// AllText makes every column text that is not declared.
 	AllText bool
-	// QuotedIsText says that a quoted value is never a number or a date.
+	// QuotedIsText says that a column whose values are all quoted does not hold numbers, as in a sheet.
 	QuotedIsText bool
 
 	// Nulls, unless nil, replaces the usual spellings of null.

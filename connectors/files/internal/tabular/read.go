@@ -37,6 +37,9 @@ func (t *table) Start(request dataset.Request) (dataset.Reading, error) {
 			if !(*r.formats)[field].Type.Equal(request.Columns[i].Type) {
 				return nil, driver.ErrSchemaChanged
 			}
+			if oddity := (*r.formats)[field].Oddity; oddity != "" {
+				r.Remarks.Column(fmt.Sprintf("kept values as text because of %.20q", oddity), t.names[field])
+			}
 		}
 	}
 	// Which rows are left out must not depend on which columns are in use.
