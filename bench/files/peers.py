@@ -44,7 +44,8 @@ def duckdb_source(job: Job, path: str, delimiter: str) -> str:
         return f"read_parquet('{path}')"
     if job.action != "fixed":
         columns = {name: SQL_TYPES[kind] for name, kind, _, _ in job.fields()}
-        return f"""read_csv('{path}', delim='{delimiter}', quote='"', escape='"', header=true, columns={columns}, auto_detect=false)"""
+        dialect = f"""delim='{delimiter}', quote='"', escape='"', header=true"""
+        return f"read_csv('{path}', {dialect}, columns={columns}, auto_detect=false)"
     cuts = []
     for name, kind, offset, width in job.fields()[: job.used]:
         cut = f"substr(line, {offset + 1}, {width})"
@@ -70,7 +71,9 @@ def polars_source(job: Job, path: str, delimiter: str) -> pl.LazyFrame:
     cuts = []
     for name, kind, offset, width in job.fields()[: job.used]:
         cut = pl.col("line").str.slice(offset, width)
-        cuts.append((cut.str.to_date("%Y-%m-%d") if kind == "date" else cut.str.strip_chars(" ").cast(POLARS_TYPES[kind])).alias(name))
+        cuts.append(
+            (cut.str.to_date("%Y-%m-%d") if kind == "date" else cut.str.strip_chars(" ").cast(POLARS_TYPES[kind])).alias(name)
+        )
     return pl.scan_csv(path, has_header=False, skip_rows=1, quote_char=None, schema={"line": pl.String()}).select(cuts)
 
 
@@ -81,7 +84,9 @@ def polars_sum_up(job: Job, path: str, delimiter: str, engine: Literal["streamin
         "date": lambda x: x.max().dt.year(),
     }
     figures = [forms.get(kind, pl.Expr.sum)(pl.col(name)) for name, kind, _, _ in job.fields()[: job.used]]
-    return [float(value) for value in polars_source(job, path, delimiter).select(pl.len(), *figures).collect(engine=engine).row(0)]
+    return [
+        float(value) for value in polars_source(job, path, delimiter).select(pl.len(), *figures).collect(engine=engine).row(0)
+    ]
 
 
 def seconds(run: Callable[[], Any]) -> float:

@@ -38,7 +38,7 @@ func checkWay[T int32 | int64 | float64](t *testing.T, c Cells, parse func(strin
 		for row, got := range values {
 			cell := c.At(row)
 			want, err := parse(string(cell))
-			if slices.Contains(missed, uint32(row)) {
+			if _, passedUp := slices.BinarySearch(missed, uint32(row)); passedUp {
 				if mustBeShort.Match(cell) {
 					t.Fatalf("%q was passed up as %T", cell, got)
 				}

@@ -37,7 +37,6 @@ type Request struct {
 	// Files are those that will be read.
 	Files   []*input.File
 	Hints   Hints
-	Limit   int64
 	Remarks *Remarks
 }
 

@@ -167,7 +167,7 @@ func (s *Source) Open(ctx context.Context, request driver.Request) (driver.Scann
 	schema := known.schema()
 	own := len(schema) - len(known.paths)
 	sc := &scanner{ctx: ctx, source: s, wanted: wanted, width: len(request.Fields)}
-	inner := Request{Hints: hints, Limit: request.Limit, Remarks: &sc.remarks}
+	inner := Request{Hints: hints, Remarks: &sc.remarks}
 	for i, field := range request.Fields {
 		switch {
 		case field >= len(schema) || i < len(request.Columns) && !request.Columns[i].T.Equal(schema[field].Type):

@@ -43,7 +43,7 @@ type layout struct {
 // Inspect works out the layout of a delimited file from its start.
 func Inspect(ctx context.Context, file *input.File, options *spec.Options, first tabular.Layout) (tabular.Layout, error) {
 	s, newline, err := readSample(ctx, file, options)
-	if err != nil || len(bytes.TrimSpace(s.text)) == 0 && (len(options.Schema) != 1 || len(s.text) == 0) {
+	if err != nil || s.whole && len(bytes.TrimSpace(s.text)) == 0 && (len(options.Schema) != 1 || len(s.text) == 0) {
 		return nil, err
 	}
 	l := &layout{
@@ -62,6 +62,9 @@ func Inspect(ctx context.Context, file *input.File, options *spec.Options, first
 		}
 	}
 	if l.head = s.findHead(rows, known, header); l.head.titles == len(rows) {
+		if !s.whole {
+			return nil, fmt.Errorf("%s: no table starts within its first %d bytes", file.Path, len(s.text))
+		}
 		return nil, nil
 	}
 	if len(l.head.names) > types.MaxColumns {
