@@ -5,9 +5,11 @@ set -euo pipefail
 packages=(
 	build-essential
 	chromium
+	default-jre-headless
 	fonts-dejavu-core
 	libsqliteodbc
 	mariadb-server
+	maven
 	odbc-mariadb
 	odbc-postgresql
 	postgresql

@@ -12,3 +12,11 @@ if ! cmp -s "$here/requirements.txt" "$cache/requirements.txt"; then
 	"$cache/venv/bin/pip" install --quiet --disable-pip-version-check -r "$here/requirements.txt"
 	cp "$here/requirements.txt" "$cache/requirements.txt"
 fi
+
+# Apache Hive's server. The jars that are left out would take the place of classes in the others.
+if ! cmp -s "$here/hive/pom.xml" "$cache/hive/pom.xml"; then
+	rm -rf "$cache/hive"
+	mvn --batch-mode --quiet --file "$here/hive/pom.xml" dependency:copy-dependencies -DoutputDirectory="$cache/hive/lib" \
+		-DincludeScope=runtime -DexcludeArtifactIds=hadoop-client-api,slf4j-reload4j
+	cp "$here/hive/pom.xml" "$cache/hive/pom.xml"
+fi

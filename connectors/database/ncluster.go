@@ -119,10 +119,11 @@ func (db *DB) runLoader(ctx context.Context, loader *NCluster, table string, fra
 	if rows, err = files.Write(ctx, data, frame); err != nil || rows == 0 {
 		return 0, err
 	}
+	password := cmp.Or(db.login.Password, odbc.Setting(db.url, "pwd"))
 	job := map[string]any{"loadconfig": []any{map[string]string{"table": table, "file": data}}}
 	for key, value := range map[string]string{
 		"dbname":   cmp.Or(loader.Database, odbc.Setting(db.url, "database")),
-		"username": cmp.Or(db.login.User, odbc.Setting(db.url, "uid")), "password": cmp.Or(db.login.Password, odbc.Setting(db.url, "pwd")),
+		"username": cmp.Or(db.login.User, odbc.Setting(db.url, "uid")), "password": password,
 	} {
 		if value != "" {
 			job[key] = value
@@ -133,7 +134,9 @@ func (db *DB) runLoader(ctx context.Context, loader *NCluster, table string, fra
 		err = os.WriteFile(mapFile, text, 0o600)
 	}
 	if err == nil {
-		_, err = script.Output(ctx, cmp.Or(loader.Program, "ncluster_loader"), "-h", host, "-c", "--skip-rows", 1, loader.errorFlags(), "--map-file", mapFile)
+		masked := script.Env("ROWMILL_MASKED", script.Secret(password)) // so that it is hidden in what the loader prints
+		_, err = script.Output(ctx, cmp.Or(loader.Program, "ncluster_loader"), masked,
+			"-h", host, "-c", "--skip-rows", 1, loader.errorFlags(), "--map-file", mapFile)
 	}
 	return rows, err
 }

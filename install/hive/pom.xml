@@ -12,6 +12,7 @@
     <tez.version>0.10.4</tez.version>
   </properties>
   <dependencies>
+    <dependency><groupId>org.antlr</groupId><artifactId>antlr-runtime</artifactId><version>3.5.2</version></dependency>
     <dependency>
       <groupId>org.apache.hive</groupId><artifactId>hive-service</artifactId><version>${hive.version}</version>
       <!-- These are not used, and some of their parts are in other repositories. -->
@@ -26,6 +27,7 @@
     <dependency><groupId>org.apache.hive</groupId><artifactId>hive-standalone-metastore-server</artifactId><version>${hive.version}</version></dependency>
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-common</artifactId><version>${hadoop.version}</version></dependency>
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs-client</artifactId><version>${hadoop.version}</version></dependency>
+    <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs</artifactId><version>${hadoop.version}</version></dependency>
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-core</artifactId><version>${hadoop.version}</version></dependency>
     <dependency><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-common</artifactId><version>${hadoop.version}</version></dependency>
     <dependency><groupId>org.apache.tez</groupId><artifactId>tez-dag</artifactId><version>${tez.version}</version></dependency>

@@ -18,18 +18,18 @@ func (w Warehouse) URL() string { return fmt.Sprintf("hive://%s@127.0.0.1:%d/def
 func newJava(t T, jars string) *Server {
 	t.Helper()
 	java := Program(t, "java")
-	found, _ := filepath.Glob(jars)
+	found, _ := filepath.Glob(filepath.Join(jars, "*.jar")) // sorted, so that the same copy of a class always wins
 	if len(found) == 0 {
 		t.Skipf("needs %s; run: %s", jars, UserRemedy)
 	}
 	s := newServer(t)
 	s.private, s.quit = true, os.Kill
-	s.write("log4j2.properties", "appender.out.type=Console\nappender.out.name=out\nrootLogger.level=warn\nrootLogger.appenderRef.out.ref=out\n"+
+	s.write("hive-log4j2.properties", "appender.out.type=Console\nappender.out.name=out\nrootLogger.level=warn\nrootLogger.appenderRef.out.ref=out\n"+
 		"logger.ready.name=org.apache.hive.service.cli.thrift.ThriftCLIService\nlogger.ready.level=info\n")
 	s.command = []string{
 		java, "-Xms512m", "-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=200m", "-XX:-UsePerfData",
 		"-Djava.io.tmpdir=" + s.dir, "-Duser.timezone=America/New_York", "-Dfile.encoding=UTF-8", "-Djava.net.preferIPv4Stack=true",
-		"-Dlog4j.configurationFile=" + s.path("log4j2.properties"), "-cp", s.dir + string(os.PathListSeparator) + filepath.Join(found[0], "*"),
+		"-Dlog4j.configurationFile=" + s.path("hive-log4j2.properties"), "-cp", strings.Join(append([]string{s.dir}, found...), string(os.PathListSeparator)),
 	}
 	for _, opened := range strings.Fields("java.lang java.lang.invoke java.lang.reflect java.io java.net java.nio java.text java.time java.util " +
 		"java.util.concurrent java.util.concurrent.atomic java.util.regex sun.nio.ch sun.nio.cs sun.security.action sun.util.calendar") {
@@ -88,8 +88,8 @@ func Hive(t T, settings ...string) Warehouse {
 		"hive.metastore.schema.verification=false", "hive.metastore.warehouse.dir=" + s.path("warehouse"),
 		"hive.execution.engine=tez", "hive.user.install.directory=" + s.path("install"), "hive.server2.webui.port=-1",
 		"hive.server2.tez.initialize.default.sessions=false", "hive.notification.event.poll.interval=0s", "hive.scheduled.queries.executor.enabled=false",
-		"hive.server2.materializedviews.registry.impl=DUMMY", "hive.query.results.cache.enabled=false", "hive.query.history.enabled=false",
-		"hive.stats.column.autogather=false", "hive.query.reexecution.enabled=false", "hive.tez.dag.status.check.interval=20ms",
+		"hive.server2.materializedviews.registry.impl=DUMMY", "hive.query.results.cache.enabled=false",
+		"hive.stats.column.autogather=false", "hive.metastore.try.direct.sql=false", "hive.tez.dag.status.check.interval=20ms",
 		"hive.tez.container.size=512", "hive.server2.sleep.interval.between.start.attempts=1s", "hive.server2.max.start.attempts=1",
 	}, settings...)...)
 	s.command = append(s.command, "org.apache.hive.service.server.HiveServer2")

@@ -10,7 +10,7 @@ import (
 // Aster serves Teradata Aster over ODBC. Its SQL descends from PostgreSQL 8's, so this is the part of that dialect which
 // needs nothing later: no collations, no WITH, no LATERAL and no unnest. Text is never ordered on the server.
 var Aster = Modern.Derive(func(d *Dialect) {
-	d.Name, d.Title, d.Products = "aster", "Aster", []string{"aster database", "aster data", "teradata aster", "ncluster"}
+	d.Name, d.Title, d.Products = "aster", "Aster", []string{" aster", "ncluster"}
 	d.Session, d.MaxName = []string{"set time zone 'UTC'"}, 63
 	// An E string means the same whether or not plain strings take backslashes as escapes.
 	d.Escapes, d.EscapePrefix = PostgreSQL.Escapes, PostgreSQL.EscapePrefix

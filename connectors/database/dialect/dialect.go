@@ -253,7 +253,7 @@ func Named(name string) (*Dialect, error) {
 
 // Detect returns the dialect of a server, which is ANSI for one that is not known.
 func Detect(product, version string) *Dialect {
-	said := strings.ToLower(product + " " + version)
+	said := strings.ToLower(" " + product + " " + version)
 	digits, _, _ := strings.Cut(version, ".")
 	major, unknown := strconv.Atoi(digits)
 	for _, d := range All() {

@@ -16,7 +16,7 @@ func hiveNaN(x string) string { return "cast(" + x + " as string) = 'NaN'" }
 // Hive serves Apache Hive, natively and over ODBC.
 var Hive = hiveQL.Derive(func(d *Dialect) {
 	d.Name, d.Title, d.Products = "hive", "Hive", []string{"hive"}
-	d.Session = []string{"set hive.resultset.use.unique.column.names=false", "set time zone 'UTC'"}
+	d.Session = []string{"set hive.resultset.use.unique.column.names=false", "set time zone UTC"}
 	// Whether NaN equals itself, and 0 equals −0, depends on whether a step is vectorised.
 	d.Equality.Set("", "float32", "float64")
 	for operator := range strings.FieldsSeq("= <> < <= > >=") {

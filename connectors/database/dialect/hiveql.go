@@ -26,9 +26,6 @@ var hiveQL = Modern.Derive(func(d *Dialect) {
 	small, text := Native{Type: types.Int32, Read: "cast({0} as int)"}, Native{Type: types.String, Read: "cast({0} as string)"}
 	d.Natives["tinyint"], d.Natives["smallint"], d.Natives["char"], d.Natives["varchar"] = small, small, text, text
 	d.Natives["*"] = Native{Type: types.String, Opaque: true}
-	for _, name := range []string{"array", "map", "struct"} {
-		d.Natives[name] = Native{Type: types.String, Read: "to_json({0})"}
-	}
 	d.Equality["string"], d.Ordering["string"] = "{0}", "{0}"
 
 	d.Functions.Set("cast({0} as {type})", "widen(decimal,decimal)", "cast(int32,int64)", "cast(int,float64|string)",

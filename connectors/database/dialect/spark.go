@@ -1,5 +1,7 @@
 package dialect
 
+import "github.com/rowmill/rowmill/dataflow/types"
+
 // Spark serves Spark's Thrift server, natively and over ODBC. In ANSI mode it fails where a number overflows, as we do.
 var Spark = hiveQL.Derive(func(d *Dialect) {
 	d.Name, d.Title, d.Products = "spark", "Spark", []string{"spark"}
@@ -9,6 +11,9 @@ var Spark = hiveQL.Derive(func(d *Dialect) {
 		"set spark.sql.thriftServer.incrementalCollect=true",
 	}
 	d.NestedComments, d.CachesTables = true, true
+	for _, name := range []string{"array", "map", "struct"} {
+		d.Natives[name] = Native{Type: types.String, Read: "to_json({0})"}
+	}
 	// The cast sheds a collation, and is no step at all for a column that has none.
 	d.Equality["string"], d.Ordering["string"] = "cast({0} as string)", "cast({0} as string)"
 	d.Functions.Set("{0} + {1}", "+(int64,int64)", "+(decimal,decimal)")
