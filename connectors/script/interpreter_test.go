@@ -120,7 +120,7 @@ func TestRowLabelsComeBackAsAColumn(t *testing.T) {
 		}
 		wantText(t, text(result.Frames["out"]), "row_names,n;a,1;b,2")
 	}
-	wantSame(t, script.R(ctx, numbers, "rownames(R) <- letters[1:4]", script.Single()), numbers)
+	wantSame(t, script.R(ctx, numbers, "rownames(R) <- letters[1:4]"), numbers)
 }
 
 func TestAPandasPeriodComesBackAsText(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/rowmill/rowmill/dataflow/types"
 )
 
-// Option adjusts a step. Each step's comment lists those that it takes; all take Parallel, Single and Version.
+// Option adjusts a step. Each step's comment lists those that it takes; all take Parallel and Version.
 type Option struct {
 	name  string
 	apply func(*stepSettings)
@@ -35,10 +35,8 @@ func Before(code string) Option { return Option{"Before", func(s *stepSettings) 
 func After(code string) Option { return Option{"After", func(s *stepSettings) { s.after = code }} }
 
 // Parallel runs an instance for each worker, each with its own state and its own share of the rows.
+// Without it one instance sees every row in order, so that the result cannot depend on the number of workers.
 func Parallel() Option { return Option{"Parallel", func(s *stepSettings) { s.parallel = true }} }
-
-// Single runs one instance, which sees every row in order.
-func Single() Option { return Option{"Single", func(s *stepSettings) { s.parallel = false }} }
 
 // Version promises that the step gives the same rows for as long as its code and the version are the same,
 // so that Cache may keep them.
@@ -66,7 +64,7 @@ func Function(name string, function any) Option {
 func step(frame *dataflow.Frame, verb, code string, options []Option, takes []string,
 	describe func(s stepSettings, input, output types.Schema) (dataflow.MapSpec, error),
 ) *dataflow.Frame {
-	takes = append(takes, "Parallel", "Single", "Version")
+	takes = append(takes, "Parallel", "Version")
 	return frame.Map(verb, func(input types.Schema) (spec dataflow.MapSpec, err error) {
 		s := stepSettings{format: "csv", functions: map[string]any{}}
 		for _, option := range options {

@@ -123,21 +123,22 @@ func TestJavaScriptErrorsNameTheLineAndTheRow(t *testing.T) {
 func TestRStep(t *testing.T) {
 	useR(t)
 	t.Setenv("LC_ALL", "C")
-	wantSame(t, script.R(ctx, awkward, "stopifnot(nchar(R$gr__e[1]) == 11, is.nan(R$x[1]), format(R$zoned[1], '%H %Z') == '01 EST')", script.Single()), awkward)
+	wantSame(t, script.R(ctx, awkward, "stopifnot(nchar(R$gr__e[1]) == 11, is.nan(R$x[1]), format(R$zoned[1], '%H %Z') == '01 EST')"), awkward)
 	sums := script.R(ctx, numbers, "R <- data.frame(part = partitionID, of = partitionCount, sum_n = scale * sum(R$n, na.rm = TRUE))",
-		script.Outputs(`part int32, of int32, "sum n" int64`), script.Before("scale <- 10"))
+		script.Outputs(`part int32, of int32, "sum n" int64`), script.Before("scale <- 10"), script.Parallel())
 	table, err := sums.Collect(dataflow.WithWorkers(ctx, 2))
 	if err != nil {
 		t.Fatal(err)
 	}
 	wantText(t, text(dataflow.FromTable(table)), "part,of,sum n;0,2,30;1,2,40")
-	wantText(t, text(script.R(ctx, numbers.Limit(0), "R$n <- R$n + 1", script.Single())), "n")
+	wantText(t, text(script.R(ctx, numbers, "R$n <- R$n - min(R$n, na.rm = TRUE)").Agg("max(n) as n")), "n;3")
+	wantText(t, text(script.R(ctx, numbers.Limit(0), "R$n <- R$n + 1")), "n")
 }
 
 func TestRStepErrors(t *testing.T) {
 	useR(t)
 	run := func(frame *dataflow.Frame, code string) error {
-		return failure(script.R(ctx, frame, code, script.Single()))
+		return failure(script.R(ctx, frame, code))
 	}
 	wantError(t, run(numbers, "x <- 1\nlog('a')"), "script, line 2", "non-numeric argument")
 	wantError(t, run(numbers, "R$extra <- 1"), `"extra"`, "Outputs")

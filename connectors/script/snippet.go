@@ -13,11 +13,11 @@ import (
 )
 
 // R runs code on each partition, which arrives whole as the data frame R; the code leaves its result there.
-// partitionID, from 0, and partitionCount are set. There is a partition for each worker, unless Single is given
+// partitionID, from 0, and partitionCount are set. There is one partition, unless Parallel is given
 // or Repartition comes just before. Options: Outputs, Before, After.
 func R(ctx context.Context, frame *dataflow.Frame, code string, options ...Option) *dataflow.Frame {
 	s := snippet{language: rLanguage, code: code, variable: "R", prelude: "partitionID <- %d; partitionCount <- %d"}
-	return s.addTo(ctx, frame, append([]Option{Parallel()}, options...))
+	return s.addTo(ctx, frame, options)
 }
 
 // Python runs code on the rows, which arrive whole as df; the code leaves its result there. partition_id, from 0,

@@ -73,6 +73,9 @@ func (c *call) allPages(ctx context.Context, address *url.URL) (pages []*page, e
 		}
 		pages = append(pages, page)
 	}
+	if c.next != nil && len(pages) == 1 { // a misspelt path looks just like a last page
+		driver.Notify(ctx, "%s gave one page, which names no next one", c.home.Host)
+	}
 	return pages, nil
 }
 

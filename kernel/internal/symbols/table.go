@@ -251,7 +251,6 @@ func rowmillTable(importPath string) []any {
 			"Secret", (*connectors_script.Secret)(nil),
 			"Setting", (*connectors_script.Setting)(nil),
 			"Shell", connectors_script.Shell,
-			"Single", connectors_script.Single,
 			"Stdin", connectors_script.Stdin,
 			"TempFile", (*connectors_script.TempFile)(nil),
 			"Using", connectors_script.Using,
