@@ -36,7 +36,7 @@ type Step struct {
 	Database, SQL string
 	// Reason says why the step runs locally, if it is the first to do so on a database's rows.
 	Reason string
-	// Estimate is the optimiser's guess at the number of rows.
+	// Estimate is the optimiser's guess at the number of rows, or -1 if the step rests on a source of unknown size.
 	Estimate int64
 	Timing
 }
@@ -91,9 +91,15 @@ func (p *prepared) explanation() *Explanation {
 		step := Step{Verb: n.Origin().Verb, Operation: plan.Describe(n), Reason: p.reasons[n], Estimate: opt.EstimateRows(n)}
 		for _, input := range n.Inputs() {
 			step.Inputs = append(step.Inputs, positions[input])
+			if e.Steps[positions[input]].Estimate < 0 {
+				step.Estimate = -1
+			}
 		}
 		scan, reads := n.(*plan.Scan)
 		if reads {
+			if measured, ok := scan.Source.(driver.Measured); !ok || measured.Statistics().Rows < 0 {
+				step.Estimate = -1
+			}
 			if query, ok := scan.Source.(driver.Query); ok {
 				step.Database, step.SQL = query.Engine().String(), query.SQL()
 			}

@@ -1,7 +1,12 @@
 package plotting
 
 import (
+	"fmt"
+	"math"
+
 	"github.com/rowmill/rowmill/dataflow"
+	"github.com/rowmill/rowmill/dataflow/plan"
+	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/plotting/internal/draw"
 )
 
@@ -10,7 +15,8 @@ const maxBars = 2000
 var barKind = newKind("Bar", "bar chart", summarizeBars, "Color", "Horizontal", "Stacked", "SortByValue", "YRange", "LogY", "FreeY")
 
 // Bar draws a bar for each value of x. Its length is y: an aggregate such as "avg(delay)", a column, which is summed
-// over the category's rows, or "" for the number of rows.
+// over the category's rows, or "" for the number of rows. If the frame is sorted and has one row for each bar,
+// the bars keep its order.
 //
 // Data has the keys, then y.
 func Bar(frame *dataflow.Frame, x, y string) *Chart {
@@ -25,14 +31,61 @@ func summarizeBars(c *Chart) (*summary, error) {
 		return nil, find.err
 	}
 	k := keysOf(r.facet, r.x, r.hue)
-	bars := k.totals(c.frame, aggregates)
+	sortValues, order := frameOrder(c.frame, r)
+	bars := k.totals(c.frame, aggregates+sortValues)
+	marks := bars
+	if order != "" {
+		marks = bars.Sort(order + k.named())
+	}
 	return &summary{
-		data: k.and(value).published(bars), frames: []*dataflow.Frame{bars}, limit: maxBars, marks: "bars", roles: r,
+		data: k.and(value).published(bars), frames: []*dataflow.Frame{marks}, limit: maxBars, marks: "bars", roles: r,
 		fill: func(s *sketch, results []result) error {
-			s.bars(k, results[0])
+			s.bars(k, results[0], order != "" && results[0].sum("members") == float64(results[0].rows))
 			return nil
 		},
 	}, nil
+}
+
+// frameOrder returns more aggregates, which carry a frame's sort keys to its bars and count the members of each,
+// and the start of a list that sorts by them. Both are empty if the keys add nothing to the usual order of x.
+func frameOrder(f *dataflow.Frame, r roles) (aggregates, order string) {
+	for i, key := range plan.FieldOrdering(f.Plan()) {
+		field := f.Schema()[key.Field]
+		name := types.Quote(field.Name)
+		if field.Type.IsNested() || name == r.x.sql && !key.Descending {
+			break
+		}
+		if name != r.x.sql && (name == r.hue.sql || name == r.facet.sql) {
+			continue
+		}
+		direction, nulls := "asc", "last"
+		if key.Descending {
+			direction = "desc"
+		}
+		if key.NullsFirst {
+			nulls = "first"
+		}
+		aggregates += fmt.Sprintf(`, min(%s) as "chart key %d"`, name, i)
+		order += fmt.Sprintf(`"chart key %d" %s nulls %s, `, i, direction, nulls)
+	}
+	if order != "" {
+		aggregates += ", count(*) as members"
+	}
+	return aggregates, order
+}
+
+// byFirstRow returns weights that order a key's values as they first appear.
+func byFirstRow(r result, key column) func(row int) float64 {
+	first := map[string]int{}
+	for row := r.rows - 1; row >= 0; row-- {
+		first[r.identity(key.role, row)] = row
+	}
+	return func(row int) float64 {
+		if first[r.identity(key.role, row)] != row {
+			return math.NaN()
+		}
+		return -float64(row)
+	}
 }
 
 // totals gives a row for each key, in order. The aggregates read the user's columns, so until they are done the keys
@@ -94,8 +147,12 @@ func (s *sketch) bySeries(r result) []int {
 	return rows
 }
 
-func (s *sketch) bars(k keys, r result) {
-	x := s.categories(&s.X, r, s.roles.x, func(row int) float64 { return r.float("value", row) })
+func (s *sketch) bars(k keys, r result, keepOrder bool) {
+	weight := s.byValue(r, "value")
+	if weight == nil && keepOrder {
+		weight = byFirstRow(r, s.roles.x)
+	}
+	x := s.categories(&s.X, r, s.roles.x, weight)
 	label := totalLabel(s.roles.y, r)
 	if s.chart.yAxis.label == nil {
 		s.Y.Label = label

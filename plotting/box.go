@@ -78,7 +78,7 @@ func outlierCell(axis draw.Axis) string {
 }
 
 func (s *sketch) boxes(k keys, boxes, outliers result) {
-	x := s.categories(&s.X, boxes, s.roles.x, func(row int) float64 { return boxes.float("median", row) })
+	x := s.categories(&s.X, boxes, s.roles.x, s.byValue(boxes, "median"))
 	type group struct{ facet, category, series int }
 	groupOf := func(r result, row int) group { return group{s.facet.of(r, row), x.of(r, row), s.hue.of(r, row)} }
 	cells, counts := map[group][]int{}, map[group]float64{}
@@ -111,6 +111,9 @@ func (s *sketch) boxes(k keys, boxes, outliers result) {
 	}
 	s.describe(s.roles.y.label, k)
 	s.skipped(boxes.sum("skipped"), s.roles.y.label, false)
+	if boxes.sum("n")+boxes.sum("skipped") == 0 {
+		s.note(noRows)
+	}
 	s.offLogAxis(boxes, "min")
 	if all := outliers.sum("n"); all > 1.5*drawn { // a box's tip always has the count
 		s.note("%s in all, drawn as %s where they crowd.", counted(all, "outlier"), counted(drawn, "dot"))

@@ -33,10 +33,12 @@ type Chart struct {
 	xAxis, yAxis                        axisOptions
 	width, height                       float64
 	horizontal, stacked, freeY, byValue bool
-	order                               []string
-	binning                             binning
-	gonum                               *GonumPlot
-	err                                 error
+	// continuous makes a colour scale of whole numbers.
+	continuous bool
+	order      []string
+	binning    binning
+	gonum      *GonumPlot
+	err        error
 }
 
 // kind is one sort of chart.

@@ -46,6 +46,44 @@ func TestCategoriesAreInAReadersOrder(t *testing.T) {
 	render(t, plotting.Bar(sizes, "key", "").Order("small", "medium")).wantLabels(t, "small", "medium", "large")
 }
 
+func TestBarsKeepTheOrderOfSortedTotals(t *testing.T) {
+	totals := rows("key string, month int64, n int64", []any{"a", 1, 20}, []any{"b", 2, 30}, []any{"c", 3, 10}, []any{"d", 4, nil})
+	stored := database.Open(t.Context(), "sqlite::memory:").Load(t.Context(), "totals", totals)
+	for _, f := range []*dataflow.Frame{totals, stored} {
+		render(t, plotting.Bar(f.Sort("n desc nulls last").Limit(3), "key", "n")).wantLabels(t, "b", "a", "c")
+		render(t, plotting.Bar(f.Sort("n desc").Cache(t.Context()), "month", "n")).wantLabels(t, "4", "2", "1", "3")
+		render(t, plotting.Bar(f.Sort("key desc"), "key", "n").Color("key")).wantLabels(t, "d", "c", "b", "a")
+		render(t, plotting.Bar(f.Sort("n"), "key", "n").SortByValue()).wantLabels(t, "b", "a", "c", "d")
+	}
+
+	// Neither the order of rows that are summed nor that of the colours says anything about x.
+	sales := rows("shop string, month int64, n int64", []any{"a", 12, 1}, []any{"a", 13, 5}, []any{"b", 11, 7}, []any{"b", 12, 9})
+	render(t, plotting.Bar(sales.Sort("n"), "month", "n")).wantLabels(t, "11", "12", "13")
+	render(t, plotting.Bar(sales.Sort("shop, month"), "month", "n").Color("shop")).wantLabels(t, "11", "12", "13")
+	render(t, plotting.Bar(sales.Sort("n"), "month", "n").Color("shop")).wantLabels(t, "12", "13", "11")
+}
+
+func TestLineOfAnAggregateCountsEachRowWithoutAnX(t *testing.T) {
+	f := rows("x int64, y int64", []any{1, 2}, []any{1, 4}, []any{nil, 5}, []any{nil, 6}, []any{nil, 7})
+	render(t, plotting.Line(f, "x", "avg(y)")).wantNote(t, "3 missing values of x or avg(y) skipped.")
+}
+
+func TestManyWholeNumbersAreAColourScale(t *testing.T) {
+	heights := make([]int, 100)
+	for i := range heights {
+		heights[i] = i
+	}
+	chart := render(t, plotting.Scatter(dataflow.FromColumns("height", heights), "-height as x", "height * 2 as y").Color("height"))
+	chart.wantLabels(t, "height")
+	if len(chart.tips) != len(heights) {
+		t.Errorf("%d dots for %d rows", len(chart.tips), len(heights))
+	}
+}
+
+func TestBoxOfNoRowsSaysSo(t *testing.T) {
+	render(t, plotting.Box(rows("y int64"), "y")).wantNote(t, "There are no rows to draw.")
+}
+
 func TestTextFromDataStaysText(t *testing.T) {
 	const name = `<b>&"$x$`
 	f := dataflow.FromColumns("key", []string{name, "a\x00\x1b\uffff"}, "x", []int{1, 2}, "y", []int{3, 4})

@@ -50,7 +50,7 @@ func summarizeLines(c *Chart) (*summary, error) {
 		place = fmt.Sprintf("case when total <= %d then x_at else %s end", exactLineRows, cellOf("x_at", "x_from", "x_to", linePixels))
 	}
 	all := values.GroupBy(k.named(place + " as place")).
-		Agg(`min(x) as first_x, max(x) as last_x, avg(y) as mean, count(y) as n, min(y) as "min", max(y) as "max", count(*) as total_rows`).
+		Agg(`min(x) as first_x, max(x) as last_x, avg(y) as mean, count(y) as n, min(y) as "min", max(y) as "max", sum(weight) as total_rows`).
 		Rename("first_x as x, mean as y")
 	points := k.sort(all.Filter("x is not null"), "x")
 	tally := all.Agg("sum(total_rows) - coalesce(sum(n) filter (where x is not null), 0) as skipped")
@@ -64,7 +64,8 @@ func summarizeLines(c *Chart) (*summary, error) {
 	}, nil
 }
 
-// lineValues returns rows of the keys, x and y. Several y are put one after another, with their names as the colour.
+// lineValues returns rows of the keys, x, y and weight, which is the number of values lost if the row cannot be drawn.
+// Several y are put one after another, with their names as the colour.
 func lineValues(c *Chart) (*dataflow.Frame, roles, error) {
 	find := resolver{frame: c.frame}
 	r := roles{x: find.category("x", c.x), hue: find.key("hue", c.color), facet: find.key("facet", c.facet)}
@@ -77,9 +78,9 @@ func lineValues(c *Chart) (*dataflow.Frame, roles, error) {
 		if find.err != nil {
 			return nil, r, find.err
 		}
-		y, from := r.y, c.frame.Select(k.selected(r.y.sql+" as y"))
+		y, from := r.y, c.frame.Select(k.selected(r.y.sql+" as y", "1 as weight"))
 		if y.aggregate {
-			from = k.totals(c.frame, y.sql+" as y")
+			from = k.totals(c.frame, y.sql+" as y, count(*) as weight").Derive("case when x is null then weight else 1 end as weight")
 		}
 		y.sql = "y"
 		parts[i] = from.Derive(y.drawable(c.yAxis) + " as y")

@@ -40,7 +40,7 @@ func summarizeDots(c *Chart) (*summary, error) {
 	var shade column
 	items := []string{r.x.drawable(c.xAxis) + " as x", r.y.drawable(c.yAxis) + " as y"}
 	aggregates := `min(x) as first_x, max(x) as last_x, min(y) as first_y, max(y) as last_y, count(*) as "count", min(total) as all_rows`
-	if r.hue.t.IsFloat() || r.hue.t.Kind == types.KindDecimal {
+	if c.continuous || r.hue.t.IsFloat() || r.hue.t.Kind == types.KindDecimal {
 		shade, r.hue = r.hue, column{}
 		items, aggregates = append(items, shade.finite()+" as tone"), aggregates+", avg(tone) as hue"
 	}
@@ -65,6 +65,12 @@ func summarizeDots(c *Chart) (*summary, error) {
 			return nil
 		},
 	}, nil
+}
+
+// needsShades reports whether the chart is a scatter plot with more whole numbers to tell apart than there are colours.
+func (c *Chart) needsShades(hue column, dots result) bool {
+	return c.kind == scatterKind && hue.t.IsNumber() &&
+		(dots.rows > maxScatterRows || len(newLevels(dots, hue, nil, nil).labels) > draw.MaxSeries)
 }
 
 // cluster is the rows of the summary that one dot stands for.

@@ -11,7 +11,10 @@ import (
 	"github.com/rowmill/rowmill/plotting/internal/draw"
 )
 
-const maxFacets = 36
+const (
+	maxFacets = 36
+	noRows    = "There are no rows to draw."
+)
 
 // sketch is a figure that is being filled from a summary's rows.
 type sketch struct {
@@ -29,6 +32,11 @@ func (c *Chart) sketch(ctx context.Context) (*sketch, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.needsShades(plan.roles.hue, results[0]) {
+		shaded := *c
+		shaded.continuous = true
+		return shaded.sketch(ctx)
+	}
 	s, err := c.newSketch(plan, results[0])
 	if err == nil {
 		err = plan.fill(s, results)
@@ -37,7 +45,7 @@ func (c *Chart) sketch(ctx context.Context) (*sketch, error) {
 		return nil, fmt.Errorf("%s: %w", c.kind.name, err)
 	}
 	if results[0].rows == 0 && len(s.Notes) == 0 {
-		s.note("There are no rows to draw.")
+		s.note(noRows)
 	}
 	if c.frame.Sampled() {
 		s.note("Sampled: this is drawn from only a part of the data.")
@@ -113,11 +121,16 @@ func (s *sketch) slot(category, series int, share float64) (centre, width float6
 	return float64(category) - share/2 + width*(float64(series)+0.5), width
 }
 
-// categories makes an axis show a key's values. Weight orders them if the user asked for that.
-func (s *sketch) categories(axis *draw.Axis, r result, key column, weight func(row int) float64) levels {
+// byValue returns a column as the weights of categories, or nil unless the user asked for that order.
+func (s *sketch) byValue(r result, name string) func(row int) float64 {
 	if !s.chart.byValue {
-		weight = nil
+		return nil
 	}
+	return func(row int) float64 { return r.float(name, row) }
+}
+
+// categories makes an axis show a key's values. Weight, unless nil, orders them.
+func (s *sketch) categories(axis *draw.Axis, r result, key column, weight func(row int) float64) levels {
 	l := newLevels(r, key, s.chart.order, weight)
 	axis.Scale, axis.Categories, axis.Sequence = draw.Category, l.labels, l.sequence
 	return l

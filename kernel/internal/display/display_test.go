@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rowmill/rowmill/connectors/database"
 	"github.com/rowmill/rowmill/connectors/files"
 	"github.com/rowmill/rowmill/dataflow"
 	"github.com/rowmill/rowmill/kernel/internal/display"
@@ -179,5 +180,13 @@ func TestPlansShowWhereEachStepRunsAndWhatItTook(t *testing.T) {
 	wantParts(t, shown(t, numbers(7).Filter("i > 2").Profile(t.Context()), "text/html"), "Filter", ">4</td>")
 	if _, err := display.Bundle(t.Context(), numbers(1).Select("j").Explain()); err == nil {
 		t.Error("the plan of a broken frame was shown")
+	}
+}
+
+func TestPlansEstimateOnlyWhatRestsOnAKnownSize(t *testing.T) {
+	wantParts(t, shown(t, numbers(7).Explain(), "text/html"), "estimated rows", ">7</td>")
+	remote := database.Open(t.Context(), "sqlite::memory:").SQL(t.Context(), "select 1 as i")
+	if page := shown(t, remote.Local().Filter("i > 0").Explain(), "text/html"); strings.Contains(page, "estimated") {
+		t.Errorf("a query of unknown size has an estimate:\n%s", page)
 	}
 }

@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,11 +48,12 @@ func printable(text string) string {
 // planHTML lists the steps in the order of the data's flow. A branch is indented until it joins the main line.
 func planHTML(e *dataflow.Explanation) string {
 	var out strings.Builder
+	estimated := slices.ContainsFunc(e.Steps, func(step dataflow.Step) bool { return step.Estimate >= 0 })
 	out.WriteString(`<div class="rowmill-table rowmill-plan ` + plainText + `">` + tableStyle + planStyle)
 	out.WriteString(`<table><thead><tr><th></th><th>step</th><th>runs in</th>`)
 	if e.Profiled {
 		out.WriteString(`<th class="n">rows</th><th class="n">memory</th><th class="n">busy</th><th>share of time</th>`)
-	} else {
+	} else if estimated {
 		out.WriteString(`<th class="n">estimated rows</th>`)
 	}
 	out.WriteString("</tr></thead><tbody>")
@@ -72,7 +74,7 @@ func planHTML(e *dataflow.Explanation) string {
 			out.WriteString(timingHTML(step.Timing, busy))
 		case step.Estimate >= 0:
 			out.WriteString(`<td class="n">` + grouped(step.Estimate) + "</td>")
-		default:
+		case estimated:
 			out.WriteString("<td></td>")
 		}
 		out.WriteString("</tr>")
