@@ -158,3 +158,13 @@ func TestALongFieldIsRead(t *testing.T) {
 	path := put(t, t.TempDir(), "t.csv", "n,s\n1,\""+strings.ReplaceAll(field, `"`, `""`)+"\"\n2,x\n")
 	expect(t, outcome(ctx, files.Read(ctx, path)), "n int64, s string\n1|"+field+"\n2|x")
 }
+
+func TestFilesOfOtherKindsAreLeftAlone(t *testing.T) {
+	const database = "SQLite format 3\x00\x10\x00\x99"
+	path := put(t, t.TempDir(), "shop.db", database)
+	_, err := files.Write(ctx, path, dataflow.FromTable(tableOf(t, "a int64")))
+	expectError(t, err, "the extension .db")
+	expectOnly(t, path, database)
+	expectError(t, files.Read(ctx, path).Err(), "is a SQLite database")
+	expectError(t, files.Read(ctx, put(t, t.TempDir(), "a.png", "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR")).Err(), "neither text nor")
+}

@@ -74,6 +74,9 @@ var formats = map[string]*format{
 // delimiters holds the names of delimited text that say what it is written with.
 var delimiters = map[string]string{"tsv": "\t", "tab": "\t", "psv": "|"}
 
+// textExtensions name no format, and are written as CSV.
+var textExtensions = []string{"", "txt", "text", "dat", "data", "out"}
+
 var compressions = map[string]string{"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd", "bz2": "bzip2"}
 
 // extensionsOf returns the name of a path's format and of its compression, as far as it has them.
@@ -128,12 +131,19 @@ func formatOfFiles(ctx context.Context, files []*input.File, options *spec.Optio
 		return nil, err
 	}
 	defer h.Close()
-	start := h.Start(8)
+	head := h.Start(64)
+	if bytes.HasPrefix(head, []byte("SQLite format 3\x00")) {
+		return nil, fmt.Errorf("%s is a SQLite database; connect to it as sqlite:%[1]s", files[0].Path)
+	}
+	start := head[:min(len(head), 8)]
 	for signature, name := range signatures {
 		// Text may happen to start with the letters of a signature, but goes on without control characters.
 		if bytes.HasPrefix(start, []byte(signature)) && bytes.ContainsAny(start, "\x00\x03\x15\xff") {
 			return formats[name], nil
 		}
+	}
+	if options.Encoding == "" && bytes.Contains(head, []byte("\x00\x00\x00")) {
+		return nil, fmt.Errorf("%s is neither text nor in a binary format that is known here", files[0].Path)
 	}
 	return csvFormat, nil
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
+	"slices"
 
 	"github.com/rowmill/rowmill/connectors/files/internal/dataset"
 	"github.com/rowmill/rowmill/connectors/files/internal/input"
@@ -91,8 +93,13 @@ func settleWriting(path string, given []Option) (*format, *spec.Options, string,
 	if err != nil {
 		return nil, nil, "", err
 	}
-	format = cmp.Or(format, csvFormat)
 	extension, compression := extensionsOf(path)
+	// Text under a name such as shop.db would mislead, and might replace a file of quite another kind.
+	if format == nil && !slices.Contains(textExtensions, extension) {
+		return nil, nil, "", fmt.Errorf("%s: no format that can be written has the extension .%s; use one such as .csv, .parquet or .xlsx, "+
+			"or name the format with files.Format (a database is filled by its Load)", path, extension)
+	}
+	format = cmp.Or(format, csvFormat)
 	options.Delimiter = cmp.Or(options.Delimiter, delimiters[cmp.Or(options.Format, extension)])
 	if format.family != parquetFile { // which compresses its pages instead
 		compression = cmp.Or(options.Compression, compression)

@@ -108,11 +108,17 @@ func trim(text []byte) []byte {
 	return bytes.TrimSpace(text)
 }
 
-// isCode reports a plain number that must stay text, as it has a leading zero or is a telephone number.
+// isCode reports a plain number that must stay text, as it has a leading zero, is a telephone number,
+// or is like 12E3, which no program writes for a number.
 func isCode(number []byte) bool {
-	const shortestTelephone = 8
+	const shortestTelephone, longestCode = 8, 12
 	if number[0] == '+' && len(number) >= shortestTelephone && allDigits(number[1:]) {
 		return true
+	}
+	if len(number) <= longestCode && isDigit(number[0]) {
+		if before, after, found := bytes.Cut(number, []byte("E")); found && allDigits(before) && allDigits(after) {
+			return true
+		}
 	}
 	if number[0] == '-' || number[0] == '+' {
 		number = number[1:]

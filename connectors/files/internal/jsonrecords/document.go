@@ -72,9 +72,10 @@ func (s *splitter) split(data []byte) {
 		case c == '"':
 			s.inString = true
 		case s.passed:
-			if c == '[' || c == '{' {
+			switch c {
+			case '[', '{':
 				s.outer++
-			} else if c == ']' || c == '}' {
+			case ']', '}':
 				s.outer--
 			}
 		case s.depth == 0 && c == '[' && !s.inArray:

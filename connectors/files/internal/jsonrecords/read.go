@@ -25,8 +25,12 @@ const (
 	sampleFiles = 8
 )
 
-// Lines reads a record from each line, and Document reads the records of JSON that is laid out in any way.
-var Lines, Document = format('\n'), format(separator)
+var (
+	// Lines reads a record from each line.
+	Lines = format('\n')
+	// Document reads the records of JSON that is laid out in any way.
+	Document = format(separator)
+)
 
 type table struct {
 	options *spec.Options

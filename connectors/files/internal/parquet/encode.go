@@ -131,8 +131,9 @@ func isText(t types.Type) bool { return t.Kind == types.KindString || t.Kind == 
 func (e *encoder) code(runs []run) bool {
 	d, t := &e.dictionary, runs[0].values.Type
 	d.reset()
-	codes, ok := e.codes[:0], true
+	codes := e.codes[:0]
 	for _, r := range runs {
+		var ok bool
 		switch width := vec.Width(t.Kind); {
 		case isText(t):
 			codes, ok = d.codeTexts(codes, r.values)
