@@ -80,6 +80,30 @@ func TestManyWholeNumbersAreAColourScale(t *testing.T) {
 	}
 }
 
+func TestNullKeepsItsLabelAmongManyYears(t *testing.T) {
+	for last := 2000; last < 2004; last++ {
+		years := [][]any{{nil}}
+		for year := 1950; year <= last; year++ {
+			years = append(years, []any{year})
+		}
+		render(t, plotting.Bar(rows("year int64", years...), "year", "")).wantLabels(t, "(null)")
+	}
+}
+
+func TestBinsOfOneIntegerStandOverIt(t *testing.T) {
+	chart := plotting.Histogram(dataflow.FromColumns("engines", []int{1, 2, 2, 2, 3, 4}), "engines").BinWidth(1)
+	p, err := chart.Plot(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if centre := (p.X.Min + p.X.Max) / 2; math.Abs(centre-2.5) > 1e-9 {
+		t.Errorf("the bars of 1 to 4 are centred on %v", centre)
+	}
+	if tips := render(t, chart).tips; len(tips) != 4 || strings.Contains(tips[1], " to ") {
+		t.Errorf("the tips are %q", tips)
+	}
+}
+
 func TestBoxOfNoRowsSaysSo(t *testing.T) {
 	render(t, plotting.Box(rows("y int64"), "y")).wantNote(t, "There are no rows to draw.")
 }
@@ -188,7 +212,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		"the frame is nil":                               plotting.Line(nil, "x", "y"),
 		"the chart is nil":                               (*plotting.Chart)(nil).Title("none"),
 		"more than 2000 bars":                            plotting.Bar(many, "x", ""),
-		"x has 3000 values, and there are colours for":   plotting.Scatter(many, "x", "x").Color("x"),
+		"x has 3000 values, and there are colours for":   plotting.Line(many, "x", "x").Color("x"),
 		"more than 1000 bins":                            plotting.Histogram(many, "x").BinWidth(1),
 	} {
 		if _, err := chart.MIMEBundle(t.Context()); err == nil || !strings.Contains(err.Error(), want) {

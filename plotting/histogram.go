@@ -120,10 +120,16 @@ func (s *sketch) bins(k keys, r result) {
 	if uneven {
 		s.perUnit()
 	}
+	// A bin that can hold only one integer stands over it, and not between it and the next.
+	single := s.chart.kind.name == "Histogram" && s.roles.x.t.IsInteger() && s.X.Scale == draw.Linear && !uneven &&
+		s.chart.binning.count == 0 && s.chart.binning.edges == nil && s.X.From == nil && s.X.To == nil && r.rows > 0 && width(0) == 1
 	stacks, places := pile{}, map[float64]int{}
 	for _, row := range s.bySeries(r) {
 		bar := draw.Bar{Left: r.float("low", row), Right: r.float("high", row), Series: s.hue.of(r, row)}
-		height := r.float("count", row)
+		span, height := s.edge(r, "low", row)+" to "+s.edge(r, "high", row), r.float("count", row)
+		if single {
+			span, bar.Left, bar.Right = s.edge(r, "low", row), bar.Left-0.5, bar.Right-0.5
+		}
 		if uneven {
 			height /= width(row)
 		}
@@ -132,7 +138,7 @@ func (s *sketch) bins(k keys, r result) {
 		}
 		bar.Base, bar.Top = stacks.add(s.facet.of(r, row), places[bar.Left], height)
 		if height != 0 {
-			bar.Tip = s.tip(r, row, k, s.roles.x.label, s.edge(r, "low", row)+" to "+s.edge(r, "high", row), "count", r.text("count", row))
+			bar.Tip = s.tip(r, row, k, s.roles.x.label, span, "count", r.text("count", row))
 		}
 		panel := s.panel(r, row)
 		panel.Bars = append(panel.Bars, bar)

@@ -13,6 +13,8 @@ import (
 	"github.com/rowmill/rowmill/plotting/internal/draw"
 )
 
+const nullLabel = "(null)"
+
 // result is the rows of one of a summary's frames, by column name.
 type result struct {
 	rows    int
@@ -57,7 +59,7 @@ func (r result) text(name string, row int) string {
 func (r result) label(name string, row int) string {
 	v := r.columns[name]
 	if v.IsNull(row) {
-		return "(null)"
+		return nullLabel
 	}
 	text := string(convert.AppendText(nil, v, row))
 	switch {
@@ -182,7 +184,7 @@ var calendars = [][]string{
 // numbers, and otherwise naturally.
 func textComparison(labels []string) func(a, b string) int {
 	all := func(holds func(string) bool) bool {
-		return !slices.ContainsFunc(labels, func(label string) bool { return label != "(null)" && !holds(label) })
+		return !slices.ContainsFunc(labels, func(label string) bool { return label != nullLabel && !holds(label) })
 	}
 	for _, names := range calendars {
 		place := func(label string) int {

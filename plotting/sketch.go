@@ -133,6 +133,7 @@ func (s *sketch) byValue(r result, name string) func(row int) float64 {
 func (s *sketch) categories(axis *draw.Axis, r result, key column, weight func(row int) float64) levels {
 	l := newLevels(r, key, s.chart.order, weight)
 	axis.Scale, axis.Categories, axis.Sequence = draw.Category, l.labels, l.sequence
+	axis.LabelLast = l.sequence && len(l.labels) > 0 && slices.Contains([]string{nullLabel, "nan"}, l.labels[len(l.labels)-1])
 	return l
 }
 

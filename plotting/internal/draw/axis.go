@@ -46,6 +46,9 @@ func (a Axis) setBottom(out *plot.Axis, e extent, size vg.Point) {
 	if a.Scale == Category {
 		ticks, slanted := a.bottomCategories(size)
 		out.Tick.Marker = plot.ConstantTicks(ticks)
+		if len(ticks) < len(a.Categories) { // a mark says which of its neighbours a label belongs to
+			out.Tick.Color = ruleColor
+		}
 		if slanted {
 			out.Tick.Label.Rotation, out.Tick.Label.XAlign = slant, text.XRight
 		}
@@ -123,7 +126,11 @@ func (a Axis) stride(label, length vg.Length) int {
 
 func (a Axis) categoryTicks(stride int, label func(string) string) []plot.Tick {
 	var ticks []plot.Tick
-	for i := 0; i < len(a.Categories); i += stride {
+	first := 0
+	if a.LabelLast {
+		first = (len(a.Categories) - 1) % stride
+	}
+	for i := first; i < len(a.Categories); i += stride {
 		ticks = append(ticks, plot.Tick{Value: float64(i), Label: label(a.Categories[i])})
 	}
 	return ticks

@@ -54,6 +54,8 @@ type Axis struct {
 	Categories []string
 	// Sequence says that the categories are numbers or dates, so that a reader can do without some labels.
 	Sequence bool
+	// LabelLast says that the last category cannot be guessed from the others, and so must keep its label.
+	LabelLast bool
 }
 
 // Ramp is a continuous colour scale.
