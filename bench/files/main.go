@@ -29,7 +29,7 @@ var (
 	scale     = flag.Float64("scale", 1, "size of the delimited and Parquet files; at 1 each is about 120 MB")
 	fixedRows = flag.Int("fixed-rows", 100_000, "rows of the fixed-width file; the full workload has 10000000, or 15 GB")
 	twin      = flag.Bool("twin", true, "also measure the fixed-width file's CSV twin, which takes as much disk again")
-	runs      = flag.Int("runs", 3, "runs of each case, of which the quickest counts")
+	runs      = flag.Int("runs", 5, "runs of each case, of which the quickest counts")
 	only      = flag.String("only", "", "a regular expression that chooses cases by name")
 	alone     = flag.Bool("alone", false, "leave the peers out")
 	profile   = flag.String("profile", "", "write a CPU profile to this file")
