@@ -35,7 +35,7 @@ var (
 	profile   = flag.String("profile", "", "write a CPU profile to this file")
 )
 
-// job is one case, in the form that peers.py also takes.
+// job is one case, in the form that file_peers.py also takes.
 type job struct {
 	Name string `json:"name"`
 	// Action is csv, fixed or parquet to read the input, or else the extension of the file to write from it.
@@ -131,7 +131,7 @@ func peer(engine string, jobs []job) (map[string]harness.Measure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return harness.Gather(harness.Python("files/peers.py", engine, strconv.Itoa(*runs), string(text)))
+	return harness.Gather(harness.Python("files/file_peers.py", engine, strconv.Itoa(*runs), string(text)))
 }
 
 func measureAll(ctx context.Context, jobs []job) (rows []harness.Row, err error) {

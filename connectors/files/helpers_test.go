@@ -163,10 +163,10 @@ func lines(n int, line func(i int) string) string {
 	return text.String()
 }
 
-// peers runs a command of testdata/peers.py, and returns what it printed.
+// peers runs a command of testdata/other_programs.py, and returns what it printed.
 func peers(t *testing.T, args ...string) string {
 	t.Helper()
-	out, err := exec.Command(testenv.Tool(t, "python"), append([]string{"testdata/peers.py"}, args...)...).CombinedOutput()
+	out, err := exec.Command(testenv.Tool(t, "python"), append([]string{"testdata/other_programs.py"}, args...)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
