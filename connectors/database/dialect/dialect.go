@@ -93,6 +93,8 @@ type Storage struct {
 	// Regular holds, for a server that does not enforce types, a test that a value is stored as the templates assume.
 	// A column is checked before the server computes with it.
 	Regular Templates
+	// Storable passes a value on to a new table, but fails for one that the table would change.
+	Storable Templates
 	// AsText gives values as text that reads back exactly, for generic drivers, which would round or drop them.
 	AsText Templates
 	// Pack, unless empty, is a function that joins values into such text, with nothing for a null.
@@ -141,8 +143,8 @@ type Queries struct {
 	AnyOrder string
 	// Shift, for a server without our intervals, moves the timestamp {0} by {1} of the {unit} month, day, hour, minute or second.
 	Shift string
-	// SemiJoins says that LEFT SEMI JOIN and LEFT ANTI JOIN are written instead of EXISTS.
-	SemiJoins bool
+	// SemiJoins says that joins are written instead of EXISTS: LEFT SEMI JOIN, and LEFT ANTI JOIN if AntiJoins says so too.
+	SemiJoins, AntiJoins bool
 	// Fence ends a subquery so that the server neither merges it with the outer query nor moves conditions into it.
 	Fence string
 	// FullJoin says that FULL JOIN works, given an equality.
@@ -217,7 +219,7 @@ type TableDef struct {
 func (d *Dialect) Derive(change func(*Dialect)) *Dialect {
 	child := *d
 	for _, table := range []*Templates{
-		&child.Types, &child.Casts, &child.Regular, &child.AsText, &child.Literals,
+		&child.Types, &child.Casts, &child.Regular, &child.Storable, &child.AsText, &child.Literals,
 		&child.Equality, &child.Ordering, &child.Functions, &child.Aggregates, &child.Superset,
 	} {
 		inherited := *table

@@ -35,6 +35,8 @@ var Hive = hiveQL.Derive(func(d *Dialect) {
 		"neg(int64)":         asserted("{0} >= -9223372036854775807", "- {0}"),
 		"abs(int64)":         asserted("{0} >= -9223372036854775807", "abs({0})"),
 		"/(float64,float64)": "{0} / {1}",
+		"//(int64,int64)":    asserted("{0} >= -9223372036854775807 or {1} <> -1", "{0} div {1}"),
+		"%(int64,int64)":     "{0} % {1}",
 		"is_nan(float64)":    hiveNaN("{0}"),
 		"make_date(int64,int64,int64)": asserted("{0} + {1} + {2} is null or {0} between 1 and 9999 and coalesce(day("+day+") = {2} and {1} between 1 and 12, false)",
 			day),
@@ -50,11 +52,16 @@ var Hive = hiveQL.Derive(func(d *Dialect) {
 	d.Aggregates.Add(Templates{
 		"sum(int)":             asserted(fitsInt64("sum(cast({0} as double)){over}"), "sum({0}){over}"),
 		"sum(decimal)":         asserted("count({0}){over} = 0 or sum(cast({0} as {type})){over} is not null", "sum(cast({0} as {type})){over}"),
+		"lead(any,natural)":    "", // it fails for an offset of 0
+		"lead(any,positive)":   "lead({*}){over}",
 		"avg(int|float64)":     "avg(cast({0} as double)){over}",
 		"min(float32|float64)": "coalesce(min(if(" + hiveNaN("{0}") + ", null, {0})){over}, min({0}){over})",
 		"max(float32|float64)": "coalesce(max(if(" + hiveNaN("{0}") + ", {0}, null)){over}, max({0}){over})",
 	})
 	d.SubtractsFrames = true
+	d.Offset = "" // its planner drops an offset from a step that is known to give one row
 	d.Shift = asserted("{1} between -2147483648 and 2147483647", "{0} + interval (cast({1} as int)) {unit}")
-	d.Create = createAs("stored as parquet")
+	// Hive's Parquet files take timestamps through the server's zone. ORC errs only in the last second before 1970.
+	d.Create = createAs("stored as orc tblproperties ('orc.proleptic.gregorian'='true')")
+	d.Storable.Set(asserted("cast({0} as string) not like '1969-12-31 23:59:59.%'", "{0}"), "timestamp", "instant")
 })

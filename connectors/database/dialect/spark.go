@@ -10,12 +10,12 @@ var Spark = hiveQL.Derive(func(d *Dialect) {
 		"set spark.sql.decimalOperations.allowPrecisionLoss=false", "set spark.sql.parser.escapedStringLiterals=false",
 		"set spark.sql.thriftServer.incrementalCollect=true",
 	}
-	d.NestedComments, d.CachesTables = true, true
+	d.NestedComments, d.CachesTables, d.AntiJoins = true, true, true
 	for _, name := range []string{"array", "map", "struct"} {
 		d.Natives[name] = Native{Type: types.String, Read: "to_json({0})"}
 	}
 	// The cast sheds a collation, and is no step at all for a column that has none.
-	d.Equality["string"], d.Ordering["string"] = "cast({0} as string)", "cast({0} as string)"
+	d.Natives["string"] = d.Natives["varchar"]
 	d.Functions.Set("{0} + {1}", "+(int64,int64)", "+(decimal,decimal)")
 	d.Functions.Set("{0} - {1}", "-(int64,int64)", "-(decimal,decimal)")
 	d.Functions.Set("cast({0} as {type})", "cast(int64,int32)", "cast(int|decimal,decimal)", "cast(decimal,float64)", "cast(bool,string)")

@@ -41,14 +41,24 @@ func (w *writer) join(n *plan.Join, ordered bool) (*relation, error) {
 	if right, err = w.joinSide(right, keys, func(k *plan.JoinKey) *plan.Expr { return &k.Right }); err != nil {
 		return nil, err
 	}
+	// Without an anti join, the rows that have no partner are those in which a column of ones is null.
+	marks, mark := n.Kind == plan.Anti && w.d.SemiJoins && !w.d.AntiJoins, value{}
+	if marks {
+		right.outputs = append(right.outputs, output{hidden("partner"), value{sql: "1", t: types.Int64, computed: true}})
+		right = w.wrap(right, "")
+		mark = right.outputs[len(right.outputs)-1].value
+	}
 	on, err := w.joinCondition(&relation{outputs: slices.Concat(left.outputs, right.outputs)}, keys, n.Residual)
 	if err != nil {
 		return nil, err
 	}
 	left.outputs, right.outputs = left.outputs[:leftCount], right.outputs[:rightCount]
 	if filters && w.d.SemiJoins {
-		left.from += " left " + map[plan.JoinKind]string{plan.Semi: "semi", plan.Anti: "anti"}[n.Kind] + " join " + right.from + " on " + on
-		left.joined, left.narrowed = true, true
+		words := map[plan.JoinKind]string{plan.Semi: " left semi join ", plan.Anti: " left anti join "}[n.Kind]
+		if marks {
+			words, left.where = " left join ", append(left.where, mark.sql+" is null")
+		}
+		left.from, left.joined, left.narrowed = left.from+words+right.from+" on "+on, true, true
 		return left, nil
 	} else if filters {
 		test := "exists (select 1 from " + right.from + " where " + on + ")"

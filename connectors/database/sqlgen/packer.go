@@ -1,6 +1,7 @@
 package sqlgen
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -38,6 +39,7 @@ func NewPacker(d *dialect.Dialect, target route.Target, exec func(ctx context.Co
 		case types.KindBool:
 			read = "{0} = 'true'"
 		}
+		read = dialect.Fill(cmp.Or(d.Storable.Of(field.Type), "{0}"), read)
 		items[i] = dialect.Fill("case when {0} <> '~' then "+read+" end", fmt.Sprintf("f[%d]", i))
 	}
 	// Each explode keeps the planner from working out, or repeating, the split within it.

@@ -5,6 +5,7 @@
 package sqlgen
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -129,6 +130,7 @@ func Select(d *dialect.Dialect, n plan.Node, purpose Purpose, hints ...plan.Expr
 			if d.CreateAs && len(d.Casts) == 0 {
 				sql = "cast(" + sql + " as " + d.CastType(o.column.T) + ")"
 			}
+			sql = dialect.Fill(cmp.Or(d.Storable.Of(o.column.T), "{0}"), sql)
 		}
 		items[i] = selectItem(sql, name)
 	}
