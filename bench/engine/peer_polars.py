@@ -87,15 +87,17 @@ def operators(events: pl.LazyFrame) -> Questions:
 def scan(name: str, kind: str) -> pl.LazyFrame:
     if kind == "parquet":
         return pl.scan_parquet(f"{name}.parquet")
-    return pl.scan_csv(f"{name}.csv", schema_overrides={"happened": pl.Datetime("us")} if name == "events" else None)
+    return pl.scan_csv(f"{name}.csv")
 
 
 def files(kind: str) -> Questions:
     totals = [pl.sum("amount"), pl.len()]
     cheap = [col("country") == "c07", col("amount") < 10]
     events = partial(scan, "events", kind)
+    # Parsing only the rows that pass is several times as quick as declaring the column.
+    happened = col("happened").str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us") if kind == "csv" else col("happened")
     return {
-        f"{kind} filter": lambda: events().filter(cheap).select("id", "happened", "amount"),
+        f"{kind} filter": lambda: events().filter(cheap).select("id", happened, "amount"),
         f"{kind} group": lambda: events().group_by("country", "channel").agg(totals),
         f"{kind} join": lambda: events().join(scan("customers", kind), on="customer").group_by("segment").agg(totals),
     }
