@@ -46,8 +46,11 @@ func TestExamplesRun(t *testing.T) {
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dir := workshop(t)
-			run(t, filepath.Join(dir, name), "--html", filepath.Join(dir, "report.html"))
+			// These two need Hive, and are run by the tests of connectors/database/hive, which start it.
+			if name != "hive.ipynb" && name != "aster.ipynb" {
+				dir := workshop(t)
+				run(t, filepath.Join(dir, name), "--html", filepath.Join(dir, "report.html"))
+			}
 			stored, err := os.ReadFile(name)
 			must(t, err)
 			if !strings.Contains(string(stored), `"output_type"`) {

@@ -35,7 +35,7 @@ var Hive = hiveQL.Derive(func(d *Dialect) {
 		"neg(int64)":         asserted("{0} >= -9223372036854775807", "- {0}"),
 		"abs(int64)":         asserted("{0} >= -9223372036854775807", "abs({0})"),
 		"/(float64,float64)": "{0} / {1}",
-		"//(int64,int64)":    asserted("{0} >= -9223372036854775807 or {1} <> -1", "{0} div {1}"),
+		"//(int64,int64)":    asserted("{0} >= -9223372036854775807 or {1} <> -1", "{0} div nullif({1}, 0L)"),
 		"%(int64,int64)":     "{0} % {1}",
 		"is_nan(float64)":    hiveNaN("{0}"),
 		"make_date(int64,int64,int64)": asserted("{0} + {1} + {2} is null or {0} between 1 and 9999 and coalesce(day("+day+") = {2} and {1} between 1 and 12, false)",
@@ -54,7 +54,7 @@ var Hive = hiveQL.Derive(func(d *Dialect) {
 		"sum(decimal)":         asserted("count({0}){over} = 0 or sum(cast({0} as {type})){over} is not null", "sum(cast({0} as {type})){over}"),
 		"lead(any,natural)":    "", // it fails for an offset of 0
 		"lead(any,positive)":   "lead({*}){over}",
-		"avg(int|float64)":     "avg(cast({0} as double)){over}",
+		"avg(float64)":         "avg({0}){over}",
 		"min(float32|float64)": "coalesce(min(if(" + hiveNaN("{0}") + ", null, {0})){over}, min({0}){over})",
 		"max(float32|float64)": "coalesce(max(if(" + hiveNaN("{0}") + ", {0}, null)){over}, max({0}){over})",
 	})

@@ -10,6 +10,7 @@ import (
 var hiveQL = Modern.Derive(func(d *Dialect) {
 	// The server replaces ${name} anywhere in a statement, even in quotes, and some drivers cut it at any semicolon.
 	d.Quote, d.BadInNames, d.Backslashes, d.Awkward = "`", "{", true, ""
+	d.BareStrings = true
 	d.Escapes = map[byte]string{'\\': `\\`, '\'': `\'`, '$': `\u0024`, ';': `\u003B`, 0: `\u0000`, '\n': `\n`, '\r': `\r`}
 	d.Types.Add(Templates{
 		"null": "string", "string": "string", "binary": "binary", "int32": "int", "float32": "float", "float64": "double",
@@ -68,6 +69,8 @@ var hiveQL = Modern.Derive(func(d *Dialect) {
 		d.Aggregates[rank+"()"] = "cast(" + rank + "(){over} as bigint)"
 	}
 	d.Aggregates["ntile(positive)"] = "cast(ntile({0}){over} as bigint)"
+	// The servers' own mean adds up floats, which loses the small among large numbers.
+	d.Aggregates["avg(int)"] = "cast(sum(cast({0} as decimal(28,0))){over} as double) / greatest(count({0}){over}, 1L)"
 	d.Aggregates["sum(float64)"] = "sum({0}){over}"
 	d.Aggregates.Set("min({0}){over}", "all(bool)")
 	d.Aggregates.Set("max({0}){over}", "any(bool)")

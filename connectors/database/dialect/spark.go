@@ -63,7 +63,7 @@ var Spark = hiveQL.Derive(func(d *Dialect) {
 		"sum(int)":                   "sum({distinct}{0}){over}",
 		"sum(float64)":               "sum({distinct}{0}){over}",
 		"sum(decimal)":               "sum(cast({0} as {type})){over}",
-		"avg(int|float64)":           "avg({distinct}{0}){over}",
+		"avg(float64)":               "avg({distinct}{0}){over}",
 		"median(float64)":            "percentile({0}, 0.5)",
 		"quantile(float64,fraction)": "percentile({0}, {1})",
 		"bit_or(int64)":              "bit_or({0}){over}",

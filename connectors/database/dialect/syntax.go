@@ -28,6 +28,8 @@ type Syntax struct {
 
 	// Backslashes says that a backslash escapes the next byte in any string.
 	Backslashes bool
+	// BareStrings says that a string parameter has spaces around it instead of parentheses, so that DDL can take it too.
+	BareStrings bool
 	// HashComments says that # starts a comment, and that -- does so only before a space.
 	HashComments bool
 	// NestedComments, DollarQuotes and Brackets say that /* /* */ */, $tag$text$tag$ and [name] are understood.

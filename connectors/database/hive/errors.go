@@ -38,7 +38,7 @@ func serverError(message, state string, trace ...string) error {
 		text += "; caused by: " + shorten(root)
 	}
 	if strings.Contains(message, "ASSERT_TRUE") {
-		text += " (a computed number overflows, or a computed date does not exist)"
+		text += " (a number overflows, a date does not exist, or a timestamp to be stored is in the last second before 1970)"
 	}
 	return &Error{State: state, Message: cmp.Or(text, "the server failed, and gave no reason"), Detail: detail}
 }

@@ -46,8 +46,8 @@ func (a *address) logIn(out io.Writer, in io.Reader) (*frames, error) {
 	}
 	f := &frames{client, out, in}
 	response, err := client.Start()
-	if err == nil {
-		err = f.write([]byte{saslStart}, []byte(name))
+	if err == nil && f.write([]byte{saslStart}, []byte(name)) != nil {
+		return nil, errNoSASL
 	}
 	for err == nil {
 		var state [1]byte

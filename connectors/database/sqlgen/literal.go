@@ -92,6 +92,9 @@ func goLiteral(d *dialect.Dialect, arg any) (string, error) {
 	}
 	if t.Kind != types.KindList || stored == nil {
 		text, err := plainLiteral(d, t, stored)
+		if d.BareStrings && t.Kind == types.KindString {
+			return " " + text + " ", err
+		}
 		return "(" + text + ")", err
 	}
 	items := stored.([]any)

@@ -62,11 +62,17 @@ func (s Suite) Functions(t *testing.T) {
 	}
 	compareAll(t, ordinary, groups, summed, grouped)
 	compareAll(t, ordinary, windows, summed, windowed)
-	if s.Slow {
+	if s.Slow && fromEnvironment("ROWMILL_PIPELINES", 0) == 0 {
 		return
 	}
 	local = s.edges(t, d, true, 3)
 	extreme := twins{s.load(t, "check_extreme", local), local}
+	if s.Slow {
+		scalars = slices.DeleteFunc(scalars, func(e string) bool { return strings.HasPrefix(e, "from_micros") }) // it fails past the year 9999
+		compareTogether(t, extreme, scalars, exactly, windowed)
+		compareTogether(t, extreme, groups, summed, grouped)
+		return
+	}
 	for _, e := range risky {
 		compareParts(t, ordinary, e, "id", false)
 	}
@@ -193,6 +199,19 @@ func compareAll(t *testing.T, table twins, exprs []string, tolerance float64, us
 			compareAll(t, table, some[len(some)/2:], tolerance, use)
 		}
 	}
+}
+
+// compareTogether checks extreme values in few queries. The server must fail where we do, and only there.
+func compareTogether(t *testing.T, table twins, exprs []string, tolerance float64, use func(*dataflow.Frame, string) *dataflow.Frame) {
+	var safe []string
+	for _, e := range exprs {
+		if _, err := use(table.local, e+" as x").Collect(t.Context()); err == nil {
+			safe = append(safe, e)
+		} else if _, serverErr := use(table.remote, e+" as x").MustPush().Collect(t.Context()); serverErr == nil {
+			t.Errorf("%s: the server gives rows where we fail with: %v", e, err)
+		}
+	}
+	compareAll(t, table, safe, tolerance, use)
 }
 
 func compare(t *testing.T, table twins, tolerance float64) string {
