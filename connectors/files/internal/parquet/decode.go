@@ -252,7 +252,13 @@ func largest(codes []uint32) uint32 {
 }
 
 func lookUp[T any](values, entries []T, codes []uint32) error {
-	values = values[:len(codes)]
+	for ; len(codes) >= 4 && len(values) >= 4; codes, values = codes[4:], values[4:] {
+		a, b, c, d := int(codes[0]), int(codes[1]), int(codes[2]), int(codes[3])
+		if a >= len(entries) || b >= len(entries) || c >= len(entries) || d >= len(entries) {
+			return errBadCode
+		}
+		values[0], values[1], values[2], values[3] = entries[a], entries[b], entries[c], entries[d]
+	}
 	for i, code := range codes {
 		if int(code) >= len(entries) {
 			return errBadCode
@@ -276,12 +282,8 @@ func (d *decoder) readPlain(v *vec.Vector, n int) error {
 	for i := 0; i < n && d.width > 0; i++ {
 		spans[i] = vec.NewSpan(i*d.width, d.width)
 	}
-	for i := 0; i < n && d.width == 0; i++ {
-		if used+4 > len(data) {
-			return errShortPage
-		}
-		length := int(binary.LittleEndian.Uint32(data[used:]))
-		spans[i], used, lengths = vec.NewSpan(used+4, length), used+4+length, lengths|length
+	if d.width == 0 {
+		used, lengths = findTexts(spans, data)
 	}
 	if used > len(data) || lengths > vec.MaxValueLen {
 		return errShortPage
@@ -295,4 +297,19 @@ func (d *decoder) readPlain(v *vec.Vector, n int) error {
 		return errNotUTF8
 	}
 	return nil
+}
+
+// findTexts fills spans with texts that each follow their length. It returns the bytes used, which are
+// more than there are if data is short, and the union of the lengths' bits.
+func findTexts(spans []vec.Span, data []byte) (used, lengths int) {
+	first := unsafe.Pointer(unsafe.SliceData(data))
+	for i := range spans {
+		if used+4 > len(data) {
+			return used + 4, lengths
+		}
+		// Each length waits for the one before, so slicing would lengthen every step.
+		length := int(binary.LittleEndian.Uint32((*[4]byte)(unsafe.Add(first, used))[:]))
+		spans[i], used, lengths = vec.NewSpan(used+4, length), used+4+length, lengths|length
+	}
+	return used, lengths
 }

@@ -24,6 +24,8 @@ type dictionary struct {
 	// page is the entries in the plain encoding, and spans has where texts lie in it.
 	page  []byte
 	spans []vec.Span
+	// ranks takes the place of slots for integers in a narrow range.
+	ranks []uint16
 
 	// recoded has, for the entries of a vector's own dictionary, their codes here plus one.
 	source  *vec.Vector

@@ -51,6 +51,7 @@ func (e *encoder) encodeGroup(batches []*vec.Batch, columns *schema.Schema) erro
 	for _, batch := range batches {
 		e.rows += batch.Len
 	}
+	e.codes = slices.Grow(e.codes[:0], e.rows)
 	for field := range batches[0].Columns {
 		var leaves [][]run
 		for _, batch := range batches {
@@ -131,7 +132,28 @@ func isText(t types.Type) bool { return t.Kind == types.KindString || t.Kind == 
 func (e *encoder) code(runs []run) bool {
 	d, t := &e.dictionary, runs[0].values.Type
 	d.reset()
-	codes := e.codes[:0]
+	switch low, size, narrow := narrowRange(runs); {
+	case narrow && vec.Width(t.Kind) == 4:
+		e.codes = codeByRank[int32](e, runs, low, size)
+	case narrow:
+		e.codes = codeByRank[int64](e, runs, low, size)
+	case !e.codeByHash(runs):
+		return false
+	}
+	if len(e.codes) == 0 || 2*len(d.keys) > len(e.codes) {
+		return false
+	}
+	if !isText(t) {
+		e.extremes.addNumbers(t, d.page)
+	}
+	for code := range d.spans {
+		e.extremes.addText(d.text(code))
+	}
+	return true
+}
+
+func (e *encoder) codeByHash(runs []run) bool {
+	d, t, codes := &e.dictionary, runs[0].values.Type, e.codes[:0]
 	for _, r := range runs {
 		var ok bool
 		switch width := vec.Width(t.Kind); {
@@ -149,15 +171,6 @@ func (e *encoder) code(runs []run) bool {
 			return false
 		}
 		e.codes = codes
-	}
-	if len(codes) == 0 || 2*len(d.keys) > len(codes) {
-		return false
-	}
-	if !isText(t) {
-		e.extremes.addNumbers(t, d.page)
-	}
-	for code := range d.spans {
-		e.extremes.addText(d.text(code))
 	}
 	return true
 }
@@ -229,22 +242,51 @@ func (e *encoder) appendPlain(runs []run) {
 		default:
 			data := e.withoutNulls(v).Data
 			e.extremes.addNumbers(v.Type, data)
-			e.page = append(e.page, data...)
+			e.page = append(roomFor(e.page, len(data)), data...)
 		}
 	}
 	e.page = appendPacked(e.page, e.levels, 1)
 }
 
 func (e *encoder) appendTexts(v *vec.Vector) {
-	page := e.page
-	for row, span := range v.Spans() {
+	const short = 32 // texts up to this long move as one block
+	spans, size := v.Spans(), short
+	for row, span := range spans {
 		if v.Nulls == nil || !v.Nulls[row] {
-			text := v.At(span)
-			e.extremes.addText(text)
-			page = append(binary.LittleEndian.AppendUint32(page, uint32(len(text))), text...)
+			size += 4 + span.Len()
 		}
 	}
-	e.page = page
+	at := len(e.page)
+	page := roomFor(e.page, size)[:at+size]
+	low, high := e.extremes.prefixes()
+	for row, span := range spans {
+		if v.Nulls != nil && v.Nulls[row] {
+			continue
+		}
+		start, n := span.Start(), span.Len()
+		binary.LittleEndian.PutUint32(page[at:], uint32(n))
+		to := page[at+4:]
+		if n <= short && start+short <= len(v.Bytes) {
+			from := v.Bytes[start:]
+			*(*[16]byte)(to), *(*[16]byte)(to[16:]) = [16]byte(from), [16]byte(from[16:])
+		} else {
+			copy(to, v.At(span))
+		}
+		if prefix := prefixOf(to, n); prefix <= low || prefix >= high {
+			e.extremes.addText(v.At(span))
+			low, high = e.extremes.prefixes()
+		}
+		at += 4 + n
+	}
+	e.page = page[:at]
+}
+
+// roomFor makes room for n more bytes. It doubles, as append grows large slices by little and fresh memory is costly.
+func roomFor(buffer []byte, n int) []byte {
+	if len(buffer)+n <= cap(buffer) {
+		return buffer
+	}
+	return append(make([]byte, 0, 2*(len(buffer)+n)), buffer...)
 }
 
 func (e *encoder) appendPage(c *chunk, h pageHeader, data []byte) error {
@@ -256,20 +298,20 @@ func (e *encoder) appendPage(c *chunk, h pageHeader, data []byte) error {
 	case compress.Codecs.Uncompressed:
 	case compress.Codecs.Snappy:
 		// arrow-go's own choice is a slower mode of the same library.
-		e.packed = slices.Grow(e.packed[:0], s2.MaxEncodedLen(len(data)))
+		e.packed = roomFor(e.packed[:0], s2.MaxEncodedLen(len(data)))
 		stored = s2.EncodeSnappy(e.packed[:cap(e.packed)], data)
 	default:
 		codec, err := compress.GetCodec(e.compression)
 		if err != nil {
 			return err
 		}
-		e.packed = slices.Grow(e.packed[:0], int(codec.CompressBound(int64(len(data)))))
+		e.packed = roomFor(e.packed[:0], int(codec.CompressBound(int64(len(data)))))
 		stored = codec.EncodeLevel(e.packed, data, compress.DefaultCompressionLevel)
 	}
 	h.size, h.storedSize, h.checksum = len(data), len(stored), crc32.ChecksumIEEE(stored)
 	start := len(e.out)
 	e.out = h.appendTo(e.out)
 	c.size += int64(len(e.out) - start + len(data))
-	e.out = append(e.out, stored...)
+	e.out = append(roomFor(e.out, len(stored)), stored...)
 	return nil
 }

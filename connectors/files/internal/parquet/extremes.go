@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -71,6 +72,19 @@ func (e *extremes) addText(text []byte) {
 		e.high = text
 	}
 	e.seen = true
+}
+
+// prefixOf returns the first eight bytes of the text in padded[:n]. Texts whose prefixes differ are in the same order.
+func prefixOf(padded []byte, n int) uint64 {
+	return binary.BigEndian.Uint64(padded) &^ (math.MaxUint64 >> (8 * uint(min(n, 8))))
+}
+
+// prefixes returns those of the least and greatest text. A text with one strictly between them changes neither.
+func (e *extremes) prefixes() (low, high uint64) {
+	var a, b [8]byte
+	copy(a[:], e.low)
+	copy(b[:], e.high)
+	return binary.BigEndian.Uint64(a[:]), binary.BigEndian.Uint64(b[:])
 }
 
 func isBefore(a, b []byte) bool {

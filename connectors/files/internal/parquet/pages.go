@@ -20,6 +20,7 @@ type pages struct {
 	from        io.ReaderAt
 	offset, end int64
 	codec       compress.Codec
+	snappy      bool
 	mostSize    int
 	// ahead is the part of buffer that has been read from the file and not yet used.
 	ahead, buffer, plain []byte
@@ -38,6 +39,7 @@ func (p *pages) reset(from io.ReaderAt, fileSize int64, chunk *metadata.ColumnCh
 	p.from, p.offset, p.ahead = from, start, nil
 	p.end = min(fileSize, start+max(0, min(fileSize, chunk.TotalCompressedSize()))+unstated)
 	p.mostSize, p.codec = int(min(chunk.TotalUncompressedSize(), 1<<31))+unstated, nil
+	p.snappy = chunk.Compression() == compress.Codecs.Snappy
 	if chunk.Compression() != compress.Codecs.Uncompressed {
 		p.codec, err = compress.GetCodec(chunk.Compression())
 	}
@@ -92,6 +94,9 @@ func (p *pages) next() (h pageHeader, stored []byte, err error) {
 func (p *pages) expand(stored []byte, size int) (data []byte, err error) {
 	if data = stored; p.codec != nil && size > 0 {
 		p.plain = slices.Grow(p.plain[:0], size+padding)
+		if p.snappy && expandSnappy(p.plain[:size], stored) {
+			return p.plain[:size], nil
+		}
 		if data, err = compress.Decode(p.codec, p.plain[:size], stored); err != nil {
 			return nil, err
 		}
