@@ -47,7 +47,7 @@ func (c *Column) FillPlain(v *vec.Vector, null []byte) {
 		done, spell = spellWide(c, values), func(dst []byte, _ *vec.Vector, row int) []byte { return convert.AppendInt(dst, values[row]) }
 	case types.KindFloat64:
 		values := v.Float64s()
-		done, spell = spellWide(c, values), func(dst []byte, _ *vec.Vector, row int) []byte { return convert.AppendFloat(dst, values[row], 64) }
+		done, spell = spellWide(c, values), func(dst []byte, _ *vec.Vector, row int) []byte { return appendFloat(dst, values[row]) }
 	case types.KindDate:
 		days := v.Int32s()
 		spell = func(dst []byte, _ *vec.Vector, row int) []byte { return convert.AppendDate(dst, days[row]) }
