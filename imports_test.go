@@ -28,7 +28,7 @@ func TestImportsGoOneWay(t *testing.T) {
 	onlyIn := map[string]string{
 		"github.com/go-zeromq/zmq4":    "kernel/internal/wire",
 		"github.com/traefik/yaegi":     "kernel/internal/interp",
-		"gonum.org/v1/plot":            "plotting/internal/draw",
+		"gonum.org/v1/plot":            "plotting/internal/draw kernel/internal/symbols",
 		"github.com/apache/arrow-go":   "connectors",
 		"github.com/alexbrainman/odbc": "connectors/database/odbc",
 		"install/testenv":              "bench",
