@@ -238,9 +238,27 @@ func (g *grid) unquote(arena *vec.Arena, spans []vec.Span) []bool {
 	if !slices.ContainsFunc(spans, func(span vec.Span) bool { return text[span.Start()] == quote }) {
 		return nil
 	}
-	quoted, quotes := arena.NoNulls(len(spans))[:len(spans)], uint64(quote)*0x0101010101010101
-	// The usual field, wholly in quotes, comes first and in a loop of its own.
-	others := vec.Alloc[uint32](arena, len(spans))[:0]
+	quoted := arena.NoNulls(len(spans))[:len(spans)]
+	others := g.stripUsual(spans, quoted, vec.Alloc[uint32](arena, len(spans)))
+	for _, row := range others {
+		f := field{spans[row].Start(), spans[row].End()}
+		if f, quoted[row] = g.inner(text, f); quoted[row] && g.isEscaped(text[f.start:f.end]) {
+			f = g.unescape(f)
+		}
+		spans[row] = vec.NewSpan(f.start, f.end-f.start)
+	}
+	return quoted
+}
+
+// stripUsual unquotes the usual fields, which are wholly in quotes and hold none, and lists the rows that are left.
+func (g *grid) stripUsual(spans []vec.Span, quoted []bool, room []uint32) []uint32 {
+	text, quote := g.text, g.quote
+	if g.doubled && !g.escapes {
+		if others, ok := scan.StripQuotes(text, spans, quoted, room, quote); ok {
+			return others
+		}
+	}
+	others, quotes := room[:0], uint64(quote)*0x0101010101010101
 	for row, span := range spans {
 		start, n := span.Start(), span.Len()
 		head := (*[16]byte)(text[start:])
@@ -253,14 +271,7 @@ func (g *grid) unquote(arena *vec.Arena, spans []vec.Span) []bool {
 		}
 		spans[row], quoted[row] = vec.NewSpan(start+1, n-2), true
 	}
-	for _, row := range others {
-		f := field{spans[row].Start(), spans[row].End()}
-		if f, quoted[row] = g.inner(text, f); quoted[row] && g.isEscaped(text[f.start:f.end]) {
-			f = g.unescape(f)
-		}
-		spans[row] = vec.NewSpan(f.start, f.end-f.start)
-	}
-	return quoted
+	return others
 }
 
 // nextQuote returns the position of the first quote after the first byte, or 16. Quotes has one in each byte.
@@ -274,7 +285,12 @@ func nextQuote(head *[16]byte, quotes uint64) int {
 // unescape puts a field's value after the block's text, which stays as it was for messages.
 func (g *grid) unescape(f field) field {
 	start := len(g.text) - cells.Padding
-	text := g.appendUnescaped(g.text[:start], g.text[f.start:f.end])
+	text, inner := g.text[:start], g.text[f.start:f.end]
+	if g.escapes {
+		text = g.appendUnescaped(text, inner)
+	} else {
+		text = scan.AppendUndoubled(text, inner, g.quote)
+	}
 	g.text = append(text, make([]byte, cells.Padding)...)
 	return field{start, len(text)}
 }

@@ -120,6 +120,8 @@ func (b *Block) Load() error {
 	if err != nil || b.Last {
 		err = errors.Join(s.Unchanged(), err)
 	}
+	// Lines are counted before the turn, as other workers wait through it.
+	lines := s.lineEnds(b.buffer[headroom:][:b.size])
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.turn != b.turn {
@@ -127,7 +129,7 @@ func (b *Block) Load() error {
 	}
 	if s.err == nil {
 		if s.err = err; err == nil {
-			s.err = s.frame(b)
+			s.err = s.frame(b, lines)
 		}
 	}
 	s.turn++
@@ -136,7 +138,7 @@ func (b *Block) Load() error {
 }
 
 // frame joins the carried bytes to the block's own, and carries on what follows the last whole record.
-func (s *Blocks) frame(b *Block) error {
+func (s *Blocks) frame(b *Block, lines int) error {
 	own := b.buffer[headroom:][:b.size]
 	b.Line = s.line
 	total := len(s.carry) + len(own)
@@ -152,11 +154,12 @@ func (s *Blocks) frame(b *Block) error {
 	} else {
 		text = append(append(make([]byte, 0, total+1+Padding), s.carry...), own...)
 	}
-	end := total
+	end, lines := total, lines+s.lineEnds(s.carry)
 	if !b.Last {
 		end = s.cut(text[:max(0, total-s.framing.Reserve)])
 	} else if s.framing.RecordBytes == 0 && total > 0 && text[total-1] != s.framing.Newline {
 		text, end, b.Unterminated = append(text, s.framing.Newline), total+1, true
+		lines++
 	}
 	if s.tried = 0; end == 0 {
 		s.tried = total
@@ -169,10 +172,17 @@ func (s *Blocks) frame(b *Block) error {
 	if b.Data = text[:end]; s.framing.RecordBytes > 0 {
 		b.Lines = end / s.framing.RecordBytes
 	} else {
-		b.Lines = bytes.Count(b.Data, []byte{s.framing.Newline})
+		b.Lines = lines - s.lineEnds(s.carry)
 	}
 	s.line += int64(b.Lines)
 	return nil
+}
+
+func (s *Blocks) lineEnds(text []byte) int {
+	if s.framing.RecordBytes > 0 {
+		return 0
+	}
+	return bytes.Count(text, []byte{s.framing.Newline})
 }
 
 func (s *Blocks) cut(text []byte) int {
