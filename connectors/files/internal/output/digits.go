@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/rowmill/rowmill/dataflow/convert"
 )
@@ -26,17 +27,24 @@ func appendFloat(dst []byte, value float64) []byte {
 		dst = append(dst, '-')
 	}
 	const zeros = 0x3030303030303030
-	var text [24]byte
+	var text [24 + 32]byte
 	top, middle, bottom := digits/1e16<<56, eightDigits(digits/1e8%1e8), eightDigits(digits%1e8)
 	binary.LittleEndian.PutUint64(text[:], top|zeros)
 	binary.LittleEndian.PutUint64(text[8:], middle|zeros)
 	binary.LittleEndian.PutUint64(text[16:], bottom|zeros)
-	point, first, end := len(text)-places, 8-(bits.Len64(top)+7)/64, 16+(bits.Len64(bottom)+7)/8
+	point, first, end := 24-places, 8-(bits.Len64(top)+7)/64, 16+(bits.Len64(bottom)+7)/8
 	if bottom == 0 {
 		end = 8 + (bits.Len64(middle)+7)/8
 	}
-	dst = append(append(dst, text[min(first, point-1):point]...), '.')
-	return append(dst, text[point:max(end, point+1)]...)
+	// Both parts move in blocks of a fixed size, which needs no call.
+	type block = [16]byte
+	first = min(first, point-1)
+	at := len(dst) + point - first
+	dst = slices.Grow(dst, 64)
+	*(*block)(dst[len(dst):cap(dst)]) = block(text[first:])
+	after := dst[at:cap(dst)]
+	after[0], *(*block)(after[1:]), *(*block)(after[17:]) = '.', block(text[point:]), block(text[point+16:])
+	return dst[:at+1+max(end-point, 1)]
 }
 
 // shortestDigits returns, as 16 or 17 digits and a number of decimal places, the decimal with the most trailing
