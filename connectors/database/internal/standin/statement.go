@@ -152,9 +152,10 @@ func (r *result) deliver(number uint16, skip int, b binding) int {
 		*(*float64)(b.to), _ = convert.ParseFloat(convert.AppendText(nil, column, r.row))
 	default:
 		text, terminator := convert.AppendText(nil, column, r.row), 1
-		if b.cType == odbc.CBinary {
+		switch b.cType {
+		case odbc.CBinary:
 			text, terminator = value.([]byte), 0
-		} else if b.cType == odbc.CWChar {
+		case odbc.CWChar:
 			wide := utf16.Encode([]rune(string(text)))
 			text, terminator = unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(wide))), 2*len(wide)), 2
 		}
