@@ -32,7 +32,8 @@ func TestRandomPrograms(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			const batch = 100
 			for from := first; from < first+count && !t.Failed(); from += batch {
-				compareWithGo(t, from, min(from+batch, first+count), name == "compiled")
+				// A subtest closes its notebooks when it ends.
+				t.Run(fmt.Sprint(from), func(t *testing.T) { compareWithGo(t, from, min(from+batch, first+count), name == "compiled") })
 			}
 		})
 	}
