@@ -49,6 +49,7 @@ differential:
 	ROWMILL_TRIALS=10000 go test -count 1 -timeout 2h ./dataflow/internal/exec -run Agrees
 	ROWMILL_PROGRAMS=2000 go test -count 1 -timeout 2h ./kernel/internal/session -run RandomPrograms
 	ROWMILL_PIPELINES=5000 go test -count 1 -timeout 2h ./connectors/database
+	ROWMILL_PIPELINES=100 go test -count 1 -timeout 2h ./connectors/database/hive
 
 dist:
 	install/dist.sh $(or $(VERSION),unreleased) $(TARGETS)
