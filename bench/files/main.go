@@ -32,6 +32,7 @@ var (
 	runs      = flag.Int("runs", 5, "runs of each case, of which the quickest counts")
 	only      = flag.String("only", "", "a regular expression that chooses cases by name")
 	alone     = flag.Bool("alone", false, "leave the peers out")
+	peers     = flag.String("peers", "DuckDB,Polars", "the peers to time")
 	profile   = flag.String("profile", "", "write a CPU profile to this file")
 )
 
@@ -79,8 +80,9 @@ func run(ctx context.Context) error {
 	if err != nil || *alone {
 		return err
 	}
-	for _, engine := range []string{"duckdb", "polars"} {
-		measures, err := peer(engine, jobs)
+	engines := strings.Split(*peers, ",")
+	for _, engine := range engines {
+		measures, err := peer(strings.ToLower(engine), jobs)
 		if err != nil {
 			return err
 		}
@@ -88,7 +90,7 @@ func run(ctx context.Context) error {
 			rows[i].Peers = append(rows[i].Peers, measures[rows[i].Name])
 		}
 	}
-	if err := harness.Print(os.Stdout, []string{"DuckDB", "Polars"}, rows); err != nil {
+	if err := harness.Print(os.Stdout, engines, rows); err != nil {
 		return err
 	}
 	if at := slices.IndexFunc(jobs, func(j job) bool { return j.Action == "fixed" }); at >= 0 {
