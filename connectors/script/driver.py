@@ -74,7 +74,8 @@ def save(name: str, variables: dict[str, Any], path: Path) -> None:
     table = as_arrow(name, variables[name])
     if len(set(table.column_names)) < table.num_columns:
         raise Refusal(f"{name} has two columns of one name: {table.column_names}")
-    with need("pyarrow").ipc.new_stream(str(path), table.schema) as writer:
+    ipc = need("pyarrow").ipc
+    with ipc.new_file(str(path), table.schema, options=ipc.IpcWriteOptions(unify_dictionaries=True)) as writer:
         writer.write_table(table, max_chunksize=65536)
 
 

@@ -10,8 +10,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/rowmill/rowmill/connectors/script/internal/child"
+	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -27,8 +29,8 @@ type language struct {
 	find                     func(context.Context) (string, error)
 	// naming is nil if a column may have any name.
 	naming *naming
-	// create starts a table at path. Its last call has a nil batch.
-	create func(path string, schema types.Schema) (write func(*vec.Batch) error, err error)
+	// create starts a table at path, and read reads one that the driver left.
+	create func(path string, schema types.Schema) (driver.Sink, error)
 	read   func(path string) (*vec.Table, error)
 }
 
@@ -46,14 +48,15 @@ func (l *language) names(columns ...string) map[string]string {
 
 // process is a running interpreter.
 type process struct {
-	language *language
-	family   *child.Family
-	requests io.WriteCloser
-	stderr   child.Tail
-	marks    chan struct{}
-	exited   chan struct{}
-	exit     error
-	made     int
+	language   *language
+	family     *child.Family
+	requests   io.WriteCloser
+	stderr     child.Tail
+	marks      chan struct{}
+	exited     chan struct{}
+	exit       error
+	made       int
+	discarding sync.WaitGroup
 }
 
 func startProcess(ctx context.Context, l *language) (_ *process, err error) {
@@ -100,6 +103,7 @@ func (p *process) alive() bool {
 func (p *process) close() error {
 	p.family.Kill()
 	<-p.exited
+	p.discarding.Wait()
 	return p.family.Close()
 }
 
@@ -119,7 +123,7 @@ func (p *process) newRequest() (*request, error) {
 func (r *request) path(name ...any) string { return filepath.Join(r.folder, fmt.Sprint(name...)) }
 
 // addInput starts the table that becomes a variable, with its columns renamed by names.
-func (r *request) addInput(variable string, schema types.Schema, names map[string]string) (func(*vec.Batch) error, error) {
+func (r *request) addInput(variable string, schema types.Schema, names map[string]string) (driver.Sink, error) {
 	r.inputs = append(r.inputs, variable)
 	renamed := make(types.Schema, len(schema))
 	for i, field := range schema {
@@ -187,5 +191,6 @@ func (r *request) await(ctx context.Context) error {
 	return nil
 }
 
-// discard removes the request's files. Where the interpreter still has one open, it goes with the process.
-func (r *request) discard() { _ = os.RemoveAll(r.folder) }
+// discard removes the request's files in the background, since that is slow for large ones.
+// One that the interpreter still has open may stay until the process ends.
+func (r *request) discard() { r.discarding.Go(func() { _ = os.RemoveAll(r.folder) }) }

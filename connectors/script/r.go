@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	_ "embed" // the driver
 	"encoding/binary"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/rowmill/rowmill/dataflow/convert"
+	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
 )
@@ -39,7 +41,7 @@ var rClasses = map[types.Kind]string{
 
 var native = binary.NativeEndian
 
-func createForR(path string, schema types.Schema) (func(*vec.Batch) error, error) {
+func createForR(path string, schema types.Schema) (driver.Sink, error) {
 	var about []byte
 	var opened []*os.File
 	var writers []*bufio.Writer // for each column, its values and then its nulls
@@ -65,11 +67,12 @@ func createForR(path string, schema types.Schema) (func(*vec.Batch) error, error
 	var rows int
 	var arena vec.Arena
 	var values, nulls []byte
-	return func(batch *vec.Batch) (err error) {
-		if batch == nil {
-			size := native.AppendUint32(native.AppendUint32(nil, uint32(rows)), uint32(len(schema)))
-			return finish(os.WriteFile(path, append(size, about...), 0o600))
-		} else if rows+batch.Len > math.MaxInt32 {
+	end := func() error {
+		size := native.AppendUint32(native.AppendUint32(nil, uint32(rows)), uint32(len(schema)))
+		return finish(os.WriteFile(path, append(size, about...), 0o600))
+	}
+	return endingSink{end: end, Sink: driver.Each(func(batch *vec.Batch) (err error) {
+		if rows+batch.Len > math.MaxInt32 {
 			return errors.New("there are more rows than a data frame holds")
 		}
 		arena.Reset()
@@ -86,8 +89,17 @@ func createForR(path string, schema types.Schema) (func(*vec.Batch) error, error
 		}
 		rows += batch.Len
 		return nil
-	}, nil
+	})}, nil
 }
+
+// endingSink calls end whether the run succeeds or not.
+type endingSink struct {
+	driver.Sink
+	end func() error
+}
+
+func (s endingSink) Commit(context.Context) error { return s.end() }
+func (s endingSink) Abort()                       { _ = s.end() }
 
 func byteOf(b bool) byte {
 	if b {

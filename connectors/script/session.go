@@ -10,7 +10,6 @@ import (
 	"github.com/rowmill/rowmill/dataflow"
 	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/plan"
-	"github.com/rowmill/rowmill/dataflow/vec"
 )
 
 // session is an Interpreter that runs as a child, which it starts when it is first needed and again after a crash.
@@ -68,20 +67,10 @@ func (s *session) send(ctx context.Context, r *request, variable string, frame *
 				s.sent[names[field.Name]] = field
 			}
 		}
-		write, err := r.addInput(variable, schema, names)
-		return tableSink{driver.Each(write), write}, err
+		return r.addInput(variable, schema, names)
 	}})
 	return err
 }
-
-// tableSink gives a table its closing nil batch.
-type tableSink struct {
-	driver.Sink
-	write func(*vec.Batch) error
-}
-
-func (t tableSink) Commit(context.Context) error { return t.write(nil) }
-func (t tableSink) Abort()                       { _ = t.write(nil) }
 
 func (s *session) Close() error {
 	if s.process == nil {

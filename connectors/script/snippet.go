@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/rowmill/rowmill/dataflow"
+	"github.com/rowmill/rowmill/dataflow/driver"
 	"github.com/rowmill/rowmill/dataflow/plan"
 	"github.com/rowmill/rowmill/dataflow/types"
 	"github.com/rowmill/rowmill/dataflow/vec"
@@ -53,11 +54,12 @@ func (s *snippet) Start(ctx context.Context, part, count int) (plan.Instance, er
 	}
 	r := &snippetRun{snippet: s, part: part, count: count, names: s.language.names(append(s.input.Names(), s.output.Names()...)...)}
 	if r.request, err = process.newRequest(); err == nil {
-		r.write, err = r.request.addInput(s.variable, s.input, r.names)
+		r.sink, err = r.request.addInput(s.variable, s.input, r.names)
 	}
 	if err != nil {
 		return nil, errors.Join(err, process.close())
 	}
+	r.writer = r.sink.NewWriter()
 	return r, nil
 }
 
@@ -66,11 +68,12 @@ type snippetRun struct {
 	part, count int
 	names       map[string]string
 	request     *request
-	write       func(*vec.Batch) error
+	sink        driver.Sink // nil once it is committed
+	writer      driver.Writer
 }
 
-func (r *snippetRun) Map(_ context.Context, in *vec.Batch, _ func(*vec.Batch) error) error {
-	return r.placed(r.write(in))
+func (r *snippetRun) Map(ctx context.Context, in *vec.Batch, _ func(*vec.Batch) error) error {
+	return r.placed(errors.Join(r.writer.Write(ctx, in), r.writer.Flush(ctx)))
 }
 
 func (r *snippetRun) Finish(ctx context.Context, emit func(*vec.Batch) error) error {
@@ -90,9 +93,9 @@ func (r *snippetRun) Finish(ctx context.Context, emit func(*vec.Batch) error) er
 }
 
 func (r *snippetRun) compute(ctx context.Context) (*vec.Table, error) {
-	write := r.write
-	r.write = nil
-	if err := errors.Join(write(nil), r.aside(ctx, "prelude", fmt.Sprintf(r.prelude, r.part, r.count))); err != nil {
+	sink := r.sink
+	r.sink = nil
+	if err := errors.Join(sink.Commit(ctx), r.aside(ctx, "prelude", fmt.Sprintf(r.prelude, r.part, r.count))); err != nil {
 		return nil, err
 	}
 	if err := r.aside(ctx, "before", r.settings.before); err != nil {
@@ -146,8 +149,8 @@ func (r *snippetRun) placed(err error) error {
 }
 
 func (r *snippetRun) Close() error {
-	if r.write != nil {
-		_ = r.write(nil) // closes the files of a run that failed
+	if r.sink != nil {
+		r.sink.Abort()
 	}
 	return r.request.close()
 }

@@ -1,6 +1,7 @@
 package arrowconv
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -15,11 +16,11 @@ import (
 )
 
 // Record returns a batch as a record of the schema that ArrowSchema gave.
-// It shares the batch's memory, so it is valid for as long as the batch is.
-func Record(schema *arrow.Schema, batch *vec.Batch) (arrow.RecordBatch, error) {
+// It shares the batch's memory, and takes what more it needs from the arena, so it is valid for as long as both are.
+func Record(arena *vec.Arena, schema *arrow.Schema, batch *vec.Batch) (arrow.RecordBatch, error) {
 	columns := make([]arrow.Array, len(batch.Columns))
 	for i, v := range batch.Columns {
-		data, err := export(schema.Field(i).Type, v.Flatten(nil))
+		data, err := export(arena, schema.Field(i).Type, v.Flatten(arena))
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", schema.Field(i).Name, err)
 		}
@@ -30,21 +31,21 @@ func Record(schema *arrow.Schema, batch *vec.Batch) (arrow.RecordBatch, error) {
 
 var errTooLarge = errors.New("a batch of its values is over Arrow's limit of 2 GB")
 
-func export(to arrow.DataType, v *vec.Vector) (arrow.ArrayData, error) {
+func export(arena *vec.Arena, to arrow.DataType, v *vec.Vector) (arrow.ArrayData, error) {
 	if v.Type.Kind == types.KindNull {
 		return array.NewData(to, v.Len, []*memory.Buffer{nil}, nil, v.Len, 0), nil
 	}
 	buffers, nulls := []*memory.Buffer{nil}, 0
 	if v.Nulls != nil {
-		valid := pack(v.Nulls, false)
+		valid := pack(arena, v.Nulls, false)
 		buffers[0], nulls = valid, v.Len-bitutil.CountSetBits(valid.Bytes(), 0, v.Len)
 	}
 	children := v.Children
 	switch v.Type.Kind {
 	case types.KindBool:
-		buffers = append(buffers, pack(v.Bools(), true))
+		buffers = append(buffers, pack(arena, v.Bools(), true))
 	case types.KindString, types.KindBinary, types.KindList:
-		offsets, err := offsetsOf(v)
+		offsets, err := offsetsOf(arena, v)
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +53,7 @@ func export(to arrow.DataType, v *vec.Vector) (arrow.ArrayData, error) {
 		if v.Type.Kind == types.KindList {
 			children = []*vec.Vector{elementsOf(v, offsets)}
 		} else {
-			buffers = append(buffers, memory.NewBufferBytes(bytesOf(v, offsets)))
+			buffers = append(buffers, memory.NewBufferBytes(bytesOf(arena, v, offsets)))
 		}
 	case types.KindInterval:
 		values := make([]arrow.MonthDayNanoInterval, v.Len)
@@ -70,7 +71,7 @@ func export(to arrow.DataType, v *vec.Vector) (arrow.ArrayData, error) {
 	childData := make([]arrow.ArrayData, len(children))
 	for i, child := range children {
 		var err error
-		if childData[i], err = export(to.(arrow.NestedType).Fields()[i].Type, child); err != nil {
+		if childData[i], err = export(arena, to.(arrow.NestedType).Fields()[i].Type, child); err != nil {
 			return nil, err
 		}
 	}
@@ -78,20 +79,26 @@ func export(to arrow.DataType, v *vec.Vector) (arrow.ArrayData, error) {
 }
 
 // pack returns a bitmap that is set where a flag has the given value.
-func pack(flags []bool, set bool) *memory.Buffer {
-	bits := make([]byte, bitutil.BytesForBits(int64(len(flags))))
-	for i, flag := range flags {
-		if flag == set {
-			bitutil.SetBit(bits, i)
-		}
+func pack(arena *vec.Arena, flags []bool, set bool) *memory.Buffer {
+	const gatherLowBits = 0x0102040810204080 // multiplying by it moves the low bit of each byte into the top byte
+	bits, bytes, flip := vec.Alloc[byte](arena, (len(flags)+7)/8), vec.Of(types.Bool, flags).Data, byte(0xff)
+	if set {
+		flip = 0
+	}
+	for i := range len(flags) / 8 {
+		bits[i] = byte(binary.LittleEndian.Uint64(bytes[8*i:])*gatherLowBits>>56) ^ flip
+	}
+	for i := len(flags) &^ 7; i < 8*len(bits); i++ {
+		bitutil.SetBitTo(bits, i, i < len(flags) && flags[i] == set)
 	}
 	return memory.NewBufferBytes(bits)
 }
 
-func offsetsOf(v *vec.Vector) ([]int32, error) {
-	offsets, total := make([]int32, v.Len+1), 0
+func offsetsOf(arena *vec.Arena, v *vec.Vector) ([]int32, error) {
+	offsets, total := vec.Alloc[int32](arena, v.Len+1), 0
+	offsets[0] = 0
 	for row, span := range v.Spans() {
-		if !v.IsNull(row) {
+		if v.Nulls == nil || !v.Nulls[row] {
 			total += span.Len()
 		}
 		offsets[row+1] = int32(total)
@@ -102,12 +109,18 @@ func offsetsOf(v *vec.Vector) ([]int32, error) {
 	return offsets, nil
 }
 
-func bytesOf(v *vec.Vector, offsets []int32) []byte {
-	data := make([]byte, offsets[v.Len])
+func bytesOf(arena *vec.Arena, v *vec.Vector, offsets []int32) []byte {
+	const short = 16 // short values move as one block, whose excess the next value overwrites
+	total := int(offsets[v.Len])
+	data := vec.Alloc[byte](arena, total+short)
 	for row, span := range v.Spans() {
-		copy(data[offsets[row]:offsets[row+1]], v.At(span))
+		if span.Len() <= short && span.Start()+short <= len(v.Bytes) {
+			*(*[short]byte)(data[offsets[row]:]) = [short]byte(v.Bytes[span.Start():])
+		} else {
+			copy(data[offsets[row]:offsets[row+1]], v.At(span))
+		}
 	}
-	return data
+	return data[:total:total]
 }
 
 func elementsOf(v *vec.Vector, offsets []int32) *vec.Vector {

@@ -60,7 +60,7 @@ func (im *Importer) vector(t types.Type, from arrow.Array) (v *vec.Vector, err e
 	}
 	var nulls []bool
 	if from.NullN() > 0 {
-		nulls = each(from.Len(), from.IsNull)
+		nulls = nullsOf(from)
 	}
 	switch from := from.(type) {
 	case *array.Dictionary:
@@ -143,6 +143,19 @@ func each[T any](n int, value func(int) T) []T {
 	return values
 }
 
+func nullsOf(from arrow.Array) []bool {
+	valid, offset := from.NullBitmapBytes(), from.Data().Offset()
+	if len(valid) == 0 {
+		return each(from.Len(), from.IsNull)
+	}
+	nulls := make([]bool, from.Len())
+	for row := range nulls {
+		at := uint(offset + row)
+		nulls[row] = valid[at/8]>>(at%8)&1 == 0
+	}
+	return nulls
+}
+
 func spansOf(n, limit int, nulls []bool, offsets func(int) (start, end int64)) []vec.Span {
 	return each(n, func(row int) vec.Span {
 		if nulls != nil && nulls[row] {
@@ -156,21 +169,47 @@ func spansOf(n, limit int, nulls []bool, offsets func(int) (start, end int64)) [
 	})
 }
 
-type offsetBytes interface {
+// packedTexts is an array of strings or binaries that follow each other in one buffer.
+type packedTexts[Offset int32 | int64] interface {
 	ValueBytes() []byte
-	ValueOffset64(int) int64
-	ValueLen(int) int
+	ValueOffsets() []Offset
+}
+
+func sharedTexts[Offset int32 | int64](t types.Type, from packedTexts[Offset], rows int) *vec.Vector {
+	data, offsets, spans := from.ValueBytes(), from.ValueOffsets()[:rows+1], make([]vec.Span, rows)
+	for row := range spans {
+		start, end := int(offsets[row])-int(offsets[0]), int(offsets[row+1])-int(offsets[0])
+		if start < 0 || end < start || end > len(data) || end-start > vec.MaxValueLen {
+			panic("a value lies outside its buffer, or is too long")
+		}
+		spans[row] = vec.NewSpan(start, end-start)
+	}
+	v := vec.Of(t, spans)
+	v.Bytes = data
+	return v
+}
+
+// validTexts reports whether the strings are UTF-8. If the whole buffer is, a string need only not cut a character.
+func validTexts(v *vec.Vector, nulls []bool) bool {
+	wholeIsValid := utf8.Valid(v.Bytes)
+	for row, span := range v.Spans() {
+		if wholeIsValid && (span.End() == len(v.Bytes) || utf8.RuneStart(v.Bytes[span.End()])) && (span.Len() == 0 || utf8.RuneStart(v.Bytes[span.Start()])) {
+			continue
+		}
+		if (nulls == nil || !nulls[row]) && !utf8.Valid(v.At(span)) {
+			return false
+		}
+	}
+	return true
 }
 
 func texts(t types.Type, from arrow.Array, nulls []bool) (v *vec.Vector, err error) {
-	if packed, ok := from.(offsetBytes); ok {
-		data, base := packed.ValueBytes(), packed.ValueOffset64(0)
-		v = vec.Of(t, spansOf(from.Len(), len(data), nulls, func(row int) (start, end int64) {
-			start = packed.ValueOffset64(row) - base
-			return start, start + int64(packed.ValueLen(row))
-		}))
-		v.Bytes = data
-	} else {
+	switch packed := from.(type) {
+	case packedTexts[int32]:
+		v = sharedTexts(t, packed, from.Len())
+	case packedTexts[int64]:
+		v = sharedTexts(t, packed, from.Len())
+	default:
 		builder := vec.NewBuilder(t)
 		for row := range from.Len() {
 			if from.IsNull(row) {
@@ -183,7 +222,7 @@ func texts(t types.Type, from arrow.Array, nulls []bool) (v *vec.Vector, err err
 		}
 		v = builder.Finish()
 	}
-	if t.Kind == types.KindString && slices.ContainsFunc(v.Spans(), func(s vec.Span) bool { return !utf8.Valid(v.At(s)) }) {
+	if t.Kind == types.KindString && !validTexts(v, nulls) {
 		return nil, errors.New("a string is not UTF-8")
 	}
 	return v, nil

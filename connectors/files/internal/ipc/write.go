@@ -53,7 +53,7 @@ type writer struct {
 }
 
 func (w *writer) Write(_ context.Context, batch *vec.Batch) error {
-	record, err := arrowconv.Record(w.schema, batch.Keep())
+	record, err := arrowconv.Record(nil, w.schema, batch.Keep())
 	if err == nil && batch.Len > 0 {
 		w.pending = append(w.pending, record)
 	}
