@@ -3,6 +3,8 @@ package scan
 import "github.com/rowmill/rowmill/dataflow/vec"
 
 // The layout of a span, and what is added to one to drop a byte at each end.
+//
+//nolint:unused // only the assembly reads them
 const (
 	startShift = 28
 	lengthMask = vec.MaxValueLen
